@@ -89,7 +89,7 @@ func (j *job) heldUpTooLong(t *tick) bool {
 	}
 	busiest := &j.meter.Vertices[reading.Busiest]
 	return !math.IsInf(j.capacity, 1) && busiest.FullMinute() && busiest.Minute.Saturated() &&
-		(j.nodes[reading.Busiest].Source || reading.Backpressured > 0.1)
+		(j.nodes[reading.Busiest].Source || reading.HeldUp())
 }
 
 func (j *job) lagInDanger(u *urge) bool {

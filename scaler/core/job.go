@@ -55,6 +55,8 @@ type load struct {
 	measuredAt time.Time
 	// peak is the highest rate within scaleDown.delay, and heapRoom the most free heap within ten minutes.
 	peak, heapRoom measure.Peak
+	// flatOutShare is the most of its predicted capacity that the job has read of late, for as long as it runs flat out.
+	flatOutShare measure.Peak
 	// hotSince is when the job began to run too hot to be left so, and risingSince when its rate last began to leap.
 	hotSince, risingSince time.Time
 	// calmAt is when the job last had time to spare for a whole minute, and strainedAt when it last had none or a backlog.

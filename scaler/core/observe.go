@@ -51,54 +51,12 @@ func (j *job) observe(t *tick) {
 	}
 }
 
-// assessCapacity works out the job's capacity at its present size.
-func (j *job) assessCapacity(t *tick) {
-	j.mixSources()
-	j.curves = j.memory.Model.Curves(j.curves, j.live, j.nodes, j.mix, t.now)
-	j.capacity, j.bottleneck = math.Inf(1), 0
-	for i := range j.curves {
-		if curve := &j.curves[i]; curve.Speed > 0 {
-			if capacity := curve.Capacity(j.live.Vertices[i].Parallelism); capacity < j.capacity {
-				j.capacity, j.bottleneck = capacity, i
-			}
-		}
-	}
-}
-
-// mixSources gives each source the larger of its present and its long-run share, so that none is sized for a lull.
-func (j *job) mixSources() {
-	demand := func(i int) float64 {
-		source := &j.meter.Sources[i]
-		return source.Now() + source.Backlog.Value/j.rules.CatchUp.Seconds()
-	}
-	learned := j.memory.Model.Vertices
-	var present, longRun float64
-	for i := range j.nodes {
-		if j.mix[i] = 0; j.nodes[i].Source && j.live.Vertices[i].State != metrics.VertexFinished {
-			j.mix[i] = demand(i)
-			present, longRun = present+j.mix[i], longRun+learned[i].Flow.Rate()
-		}
-	}
-	for i := range j.nodes {
-		if j.nodes[i].Source && j.live.Vertices[i].State != metrics.VertexFinished {
-			j.mix[i] = max(share(j.mix[i], present), share(learned[i].Flow.Rate(), longRun))
-		}
-	}
-}
-
-func share(part, whole float64) float64 {
-	if whole <= 0 {
-		return 0
-	}
-	return part / whole
-}
-
 // recordLoad feeds the forecast and the windows that hold back a rescale.
 func (j *job) recordLoad(t *tick) {
 	reading := j.reading()
 	seconds := min(t.now.Sub(j.measuredAt).Abs(), 30*time.Second).Seconds()
 	j.measuredAt, j.stepLag = t.now, max(j.stepLag, reading.LagSeconds)
-	strained := reading.Saturated() || reading.LagSeconds > max(15, j.rules.MaxLag.Seconds()/4)
+	strained := reading.Saturated() || j.behind()
 	switch {
 	case strained:
 		j.strainedAt = t.now

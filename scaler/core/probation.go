@@ -107,7 +107,12 @@ func (j *job) stuckVertex() (int, bool) {
 	if reading := j.reading(); reading.Saturated() {
 		return reading.Busiest, true
 	}
-	return j.bottleneck, j.nodes[j.bottleneck].Source && model.Unhindered(&j.meter, j.bottleneck)
+	return j.bottleneck, j.stuckUnseen(j.bottleneck)
+}
+
+// stuckUnseen reports whether the job cannot keep up although no vertex is fully busy.
+func (j *job) stuckUnseen(vertex int) bool {
+	return j.flatOut() && !j.reading().Saturated() || j.nodes[vertex].Source && model.Unhindered(&j.meter, vertex)
 }
 
 // undoIfFailing goes back to the size before a rescale once the job has failed twice after it.
@@ -167,7 +172,7 @@ func (j *job) judgeGain(t *tick) (proposal, bool) {
 	if !gained && (meter.Total().Seconds < gainShowsAfter || !meter.FullMinute()) {
 		return hold(decision.Measuring, fmt.Sprintf("%s; checking that %q has got faster", j.loadInWords(), learned.Name)), true
 	}
-	stillStuck := meter.Minute.Saturated() || j.nodes[probe.Vertex].Source && model.Unhindered(&j.meter, probe.Vertex)
+	stillStuck := meter.Minute.Saturated() || j.stuckUnseen(probe.Vertex)
 	if gained || !stillStuck {
 		probation.Probe = nil
 		return proposal{}, false

@@ -51,7 +51,7 @@ func (j *job) shrinkFloor(t *tick) float64 {
 
 func (j *job) doubtsShrinking(t *tick) proposal {
 	switch reading := j.reading(); {
-	case !reading.LagKnown && reading.ReadRate == 0, !reading.LagComplete && reading.Backpressured > 0.1:
+	case !reading.LagKnown && reading.ReadRate == 0, !reading.LagComplete && reading.HeldUp():
 		return hold(decision.MetricsUnknown, "the sources report no backlog, so the job is not shown to be keeping up")
 	case within(t.now, j.strainedAt, strainShows):
 		return hold(decision.CatchingUp, "it is working off a backlog")

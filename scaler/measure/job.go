@@ -27,9 +27,9 @@ type Reading struct {
 	Seconds float64
 	// Rate, Latest and Climb are the sums of the sources' Now, Latest and Climb; MinuteRate is the mean of a minute.
 	Rate, Latest, Climb, MinuteRate float64
-	// ReadRate is what the sources read in the last 20 s.
-	ReadRate float64
-	Backlog  float64
+	// ReadRate is what the sources read in the last 20 s, and MinuteReadRate in the last minute.
+	ReadRate, MinuteReadRate float64
+	Backlog                  float64
 	// LagSeconds is the age of the oldest unread record.
 	LagSeconds float64
 	// LagKnown is set when every source reports a backlog. Without it, rates and backlog are lower limits.
@@ -47,6 +47,9 @@ type Reading struct {
 
 // Saturated reports whether some subtask has no time to spare.
 func (r *Reading) Saturated() bool { return r.Busy >= saturatedShare }
+
+// HeldUp reports whether some source spends time waiting for the vertices after it.
+func (r *Reading) HeldUp() bool { return r.Backpressured > 0.1 }
 
 // Observe takes in one tick of a job.
 func (j *Job) Observe(job *metrics.Job, now time.Time) {
@@ -116,6 +119,7 @@ func (r *Reading) addSource(source *Source, vertex *Vertex) {
 	r.Climb += source.Climb()
 	r.MinuteRate += source.Mean(60)
 	r.ReadRate += vertex.Recent.Rate()
+	r.MinuteReadRate += vertex.Minute.Rate()
 	r.Backpressured = max(r.Backpressured, vertex.Recent.Share(vertex.Recent.Backpressured))
 	r.LagKnown = r.LagKnown && source.Backlog.Known
 	r.LagComplete = r.LagComplete && source.Complete

@@ -31,6 +31,9 @@ func (p *Peak) Add(at time.Time, value float64, window, maxGap time.Duration) {
 	p.falling = append(p.falling[:0], p.falling[expired:]...)
 }
 
+// Clear forgets all values.
+func (p *Peak) Clear() { *p = Peak{falling: p.falling[:0]} }
+
 // Max is the highest value in the window.
 func (p *Peak) Max() float64 {
 	if len(p.falling) == 0 {

@@ -71,6 +71,20 @@ func (v *Vertex) Known(now time.Time) bool {
 // FullMinute reports whether Minute is as long as it gets.
 func (v *Vertex) FullMinute() bool { return v.Minute.Seconds >= minuteWindow }
 
+// StaysBackpressured reports whether the vertex has waited for its outputs in each of the last three spans.
+func (v *Vertex) StaysBackpressured() bool {
+	const spans, leastShare = 3, 0.05
+	for back := range spans {
+		if back+1 >= v.totals.size {
+			return false
+		}
+		if span := v.totals.back(back).minus(v.totals.back(back + 1)); span.Share(span.Backpressured) < leastShare {
+			return false
+		}
+	}
+	return true
+}
+
 // Total is the newest sample: everything since the restart.
 func (v *Vertex) Total() Span { return v.totals.back(0) }
 

@@ -19,14 +19,15 @@ type Flow struct {
 	Peak float64 `json:"peak,omitempty"`
 }
 
-func (f *Flow) learn(measured *measure.Vertex, offered float64, soleReader bool) {
+// learn takes in one sample. buffersFull is set when the buffers before the vertex were full all through it.
+func (f *Flow) learn(measured *measure.Vertex, offered float64, soleReader, buffersFull bool) {
 	last := measured.Last
 	// Timers can emit with no input, which says nothing about what a record causes.
 	if measured.Minute.In == 0 && offered == 0 {
 		return
 	}
 	// While the vertex is held up, the network buffers before it fill or drain, and what it takes is not what it was sent.
-	if last.Share(last.Busiest+last.Backpressured) >= 0.9 && offered > 0 {
+	if last.Share(last.Busiest+last.Backpressured) >= 0.9 && offered > 0 && !buffersFull {
 		if taken := f.taken(); taken > 0 {
 			offered = last.In / taken
 		} else if soleReader {

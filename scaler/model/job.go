@@ -18,6 +18,7 @@ type Job struct {
 	Costs    Costs    `json:"costs,omitzero"`
 	// CPUPerRecord is the share of one TaskManager's CPU that one record a second takes; 0 if unknown.
 	CPUPerRecord float64 `json:"cpuPerRecord,omitempty"`
+	Yield        Yield   `json:"yield,omitzero"`
 }
 
 // Adopt lines the vertices up with a job's. Editing SQL changes vertex ids, so a name is the second choice.
@@ -42,7 +43,7 @@ func (j *Job) Adopt(vertices []metrics.Vertex) {
 
 // Doubt keeps the speeds as guesses only, for when the job's code may have changed.
 func (j *Job) Doubt() {
-	j.CPUPerRecord = 0
+	j.CPUPerRecord, j.Yield = 0, Yield{}
 	for i := range j.Vertices {
 		j.Vertices[i].doubt()
 	}
@@ -59,13 +60,14 @@ func (j *Job) Learn(job *metrics.Job, nodes []Node, measured *measure.Job, now t
 			learned.resize(vertex.Parallelism, nodes[i].Split)
 		}
 		learned.learnSpeed(meter, nodes[i].Split, now)
-		var offered float64
+		offered, buffersFull := 0.0, false
 		for _, input := range vertex.Inputs {
-			if from := measured.Vertices[input.From].Last; from.Seconds > 0 {
-				offered += from.Out / from.Seconds * meter.Last.Seconds
+			if from := &measured.Vertices[input.From]; from.Last.Seconds > 0 {
+				offered += from.Last.Out / from.Last.Seconds * meter.Last.Seconds
+				buffersFull = buffersFull || from.StaysBackpressured()
 			}
 		}
-		learned.Flow.learn(meter, offered, nodes[i].soleReader)
+		learned.Flow.learn(meter, offered, nodes[i].soleReader, buffersFull)
 		if nodes[i].Source && Unhindered(measured, i) && measured.Sources[i].Mean(60) > meter.Minute.Rate() {
 			learned.FetchSpeed, learned.FetchedAt = meter.Minute.Rate()*dueShare(nodes[i].Split, vertex.Parallelism), now
 		}

@@ -27,7 +27,7 @@ func (r *Rescale) apply(view *View) Step {
 	restarted := !job.RunningSince.Equal(r.RunningSince)
 	switch {
 	case up && r.reached(view, restarted):
-		return Step{Reason: decision.Rescaled, Done: true, Message: fmt.Sprintf("running at its new size after %s", words.Duration(view.Now.Sub(r.Began)))}
+		return r.done(view)
 	case up && r.overdue(view):
 		return r.giveUp(view)
 	case up && !restarted && r.checkpointFailed(view):

@@ -28,3 +28,23 @@ func TestReactiveGrowthIsDoneOnlyOnceEveryTaskManagerRunsTasks(t *testing.T) {
 		}
 	}
 }
+
+func TestARescaleFoundInAnEarlierPhaseIsDoneIfTheJobRunsAtItsSize(t *testing.T) {
+	now := time.Unix(1000, 0)
+	for _, phase := range []Phase{GettingSlots, Checkpointing} {
+		growth := Rescale{
+			Route: ByBounds, Haste: Planned, Phase: phase, Began: now, PhaseBegan: now,
+			To: decision.Size{Slots: 6, Vertices: []decision.VertexSize{{ID: "v", Parallelism: 6}}},
+		}
+		step := growth.Advance(&View{
+			Now: now, Patience: time.Minute, Cluster: &metrics.Cluster{},
+			Job: &metrics.Job{
+				State: metrics.JobRunning, Checkpoints: metrics.Some(metrics.Checkpoints{Failing: true}),
+				Vertices: []metrics.Vertex{{ID: "v", State: metrics.VertexRunning, Parallelism: 6}},
+			},
+		})
+		if !step.Done || step.Reason != decision.Rescaled {
+			t.Errorf("from phase %q: %+v", phase, step)
+		}
+	}
+}

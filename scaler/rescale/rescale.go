@@ -94,6 +94,10 @@ func (r *Rescale) Evicting() bool {
 
 // Advance takes the rescale as far as the view allows.
 func (r *Rescale) Advance(view *View) Step {
+	if r.Phase != Applying && AllRunning(view.Job) && RunsAt(view.Job, r.To) && r.Haste != Immediate {
+		// The process was killed after the write, and the stored phase is an earlier one.
+		return r.done(view)
+	}
 	if r.Phase == GettingSlots {
 		if step, waiting := r.awaitSlots(view); waiting {
 			return step
@@ -128,6 +132,10 @@ func (r *Rescale) awaitSlots(view *View) (Step, bool) {
 
 func (r *Rescale) awaitingSlots() Step {
 	return Step{Reason: decision.AwaitingTaskManagers, Message: fmt.Sprintf("waiting for %d slots; the job runs on meanwhile", r.To.Slots)}
+}
+
+func (r *Rescale) done(view *View) Step {
+	return Step{Reason: decision.Rescaled, Done: true, Message: "running at its new size after " + words.Duration(view.Now.Sub(r.Began))}
 }
 
 func abandon(why string) Step {

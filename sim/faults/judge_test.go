@@ -179,7 +179,7 @@ func (w *world) judgeMove(running, bounds, size []int) {
 		return
 	}
 	// Metrics are taken to describe the present for 90 s. A load that has lasted for longer cannot have been missed.
-	rate := min(w.rate(w.job, w.now), w.rate(w.job, w.now-hearsay), w.rate(w.job, w.now-2*hearsay))
+	rate := w.lowestRate(w.job, w.now-2*hearsay, w.now)
 	if after := busy(w.job, size, rate); after > 1.25 && after > busy(w.job, running, rate) {
 		w.fail("shrink on unknown data: %v to %v, which the load takes %.0f%% of", running, size, 100*after)
 	}

@@ -192,6 +192,16 @@ func (s *script) rate(job *jobmodel.Job, at time.Duration) float64 {
 	return level.Rate * witnessLoad / busy(job, s.witnessSize(job), 1)
 }
 
+func (s *script) lowestRate(job *jobmodel.Job, from, until time.Duration) float64 {
+	lowest := s.rate(job, from)
+	for _, level := range s.levels {
+		if level.At > from && level.At <= until {
+			lowest = min(lowest, s.rate(job, level.At))
+		}
+	}
+	return lowest
+}
+
 // load is the trace of a job that starts at from.
 func (s *script) load(job *jobmodel.Job, from time.Duration) *trace.Trace {
 	corners := []trace.Point{{Rate: s.rate(job, from)}}
