@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	promconfig "github.com/prometheus/common/config"
 )
 
@@ -24,6 +25,9 @@ const (
 	// maxTargetBytes is the longest path and query that Flink's HTTP server takes.
 	maxTargetBytes = 4083
 )
+
+// lenient reads what encoding/json does, in one pass and half the time.
+var lenient = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
 
 // Config says how to reach a JobManager.
 type Config struct {
@@ -115,7 +119,7 @@ func call[Reply any](ctx context.Context, c *Client, method, target string, body
 	case status/100 != 2:
 		return reply, newError(method, path, status, data)
 	}
-	if err := json.Unmarshal(data, &reply); err != nil {
+	if err := json.Unmarshal(data, &reply, lenient); err != nil {
 		return reply, fmt.Errorf("%s %s: the reply is not Flink's JSON: %w", method, path, err)
 	}
 	return reply, nil

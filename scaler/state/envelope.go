@@ -3,13 +3,16 @@ package state
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+
+	jsonv2 "github.com/go-json-experiment/json"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/flinkscaler/flinkscaler/scaler/core"
 )
@@ -19,8 +22,8 @@ const (
 	Version = 1
 	// MaxBytes limits the state, both as stored and once decompressed.
 	MaxBytes = 64 << 20
-	// compression takes half the default level's time for 8% more bytes. A save stands between a decision and its write.
-	compression = 5
+	// compression is the highest of the quick levels. A save stands between a decision and its write.
+	compression = 6
 )
 
 // The ways in which stored state can be unusable.
@@ -78,38 +81,37 @@ func writeJSON(w *gzip.Writer, memory core.Memory) error {
 // members is a JSON object without its braces.
 func members(object []byte) []byte { return object[1 : len(object)-1] }
 
-// Decode is the inverse of Encode.
+// asWritten reads what encoding/json writes, in one pass.
+var asWritten = jsonv2.JoinOptions(jsonv1.DefaultOptionsV1(), jsonv1.ReportErrorsWithLegacySemantics(false))
+
+// Decode is the inverse of Encode. It too never holds the whole text.
 func Decode(data []byte) (core.Memory, error) {
+	if len(data) > MaxBytes {
+		return core.Memory{}, ErrTooBig
+	}
 	reader, err := gzip.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return damaged(err)
 	}
-	text, err := io.ReadAll(io.LimitReader(reader, MaxBytes+1))
-	if err != nil {
-		return damaged(err)
+	text := &io.LimitedReader{R: reader, N: MaxBytes + 1}
+	var stored struct {
+		// Version is written first, so it is known even if a newer memory does not decode.
+		Version int
+		Memory  *core.Memory
 	}
-	if len(text) > MaxBytes {
+	switch err := jsonv2.UnmarshalRead(text, &stored, asWritten); {
+	case text.N == 0:
 		return core.Memory{}, ErrTooBig
-	}
-	// The version is read first, since a newer memory may not decode.
-	var stored struct{ Version int }
-	if err := json.Unmarshal(text, &stored); err != nil {
-		return damaged(err)
-	}
-	switch {
 	case stored.Version > Version:
 		return core.Memory{}, fmt.Errorf("%w: its version is %d, and this one reads %d", ErrNewer, stored.Version, Version)
+	case err != nil:
+		return damaged(err)
 	case stored.Version < 1:
 		return damaged(errors.New("it has no version"))
-	}
-	var whole struct{ Memory *core.Memory }
-	if err := json.Unmarshal(text, &whole); err != nil {
-		return damaged(err)
-	}
-	if whole.Memory == nil {
+	case stored.Memory == nil:
 		return damaged(errors.New("it has no memory"))
 	}
-	return *whole.Memory, nil
+	return *stored.Memory, nil
 }
 
 func damaged(cause error) (core.Memory, error) {

@@ -101,7 +101,7 @@ func TestUnusableStateIsRefused(t *testing.T) {
 		"no memory":    {zipped([]byte(`{"version":1}`)), ErrDamaged},
 		"wrong type":   {zipped([]byte(`{"version":1,"memory":{"jobs":3}}`)), ErrDamaged},
 		"newer":        {zipped([]byte(`{"version":2,"memory":[]}`)), ErrNewer},
-		"too big":      {bytes.Repeat(zipped(make([]byte, 1<<20)), 1000), ErrTooBig},
+		"too big":      {bytes.Repeat(zipped(bytes.Repeat([]byte(" "), 1<<20)), 1000), ErrTooBig},
 	} {
 		if _, err := Decode(c.data); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v", name, err)
