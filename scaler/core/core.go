@@ -40,6 +40,8 @@ type tick struct {
 	memory    *Memory
 	planner   *plan.Planner
 	outcome   decision.Outcome
+	// replayed counts the steps of history that forecasts have gone through.
+	replayed int
 }
 
 // New returns a core that goes on from memory; the zero Memory is a first start.

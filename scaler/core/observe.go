@@ -18,6 +18,8 @@ const (
 	// warmUp is how long a restarted JVM spends CPU on compiling and restoring.
 	warmUp   = 2 * time.Minute
 	keptPast = 288
+	// replayedPerTick is the history of 25 jobs.
+	replayedPerTick = 25 * forecast.ReplayedSteps
 )
 
 // observe measures the job and learns from it.
@@ -68,10 +70,12 @@ func (j *job) recordLoad(t *tick) {
 	if !showsLoad {
 		seconds = 0
 	}
+	j.catchUpForecast(t)
 	if j.forecaster.Observe(t.now, reading.Latest, seconds) {
 		j.planDue = true
 		j.recordPast(t)
 	}
+	j.catchUpForecast(t) // The rate may have changed the past.
 	// A job that reads nothing and shows no backlog may be cut off from its brokers.
 	if reading.LagKnown || showsLoad && reading.ReadRate > 0 {
 		j.peak.Add(t.now, reading.MinuteRate, j.rules.ScaleDownDelay, longestGap)
@@ -86,6 +90,11 @@ func (j *job) recordLoad(t *tick) {
 	if cpu, ok := load.CPU.Get(); ok && !t.pool.shared && j.live.Now.Sub(j.live.RunningSince) > warmUp {
 		j.memory.Model.LearnCPU(cpu, float64(j.held())/float64(t.pool.slotsPerTaskManager), reading.ReadRate)
 	}
+}
+
+// catchUpForecast spreads the rebuilding of many jobs' forecasts over ticks. Until its turn a job plans only for an urge.
+func (j *job) catchUpForecast(t *tick) {
+	t.replayed += j.forecaster.CatchUp(replayedPerTick - t.replayed)
 }
 
 // sinceTrue keeps the time from which a condition has held.

@@ -28,6 +28,9 @@ func (j *job) replanDue(t *tick, u *urge) bool {
 	if j.plannedUrge != "" {
 		j.plannedUrge, j.planDue, j.verdict = "", true, proposal{}
 	}
+	if !j.forecaster.Ready() {
+		return false
+	}
 	// A rate that has just leapt is the guard's business until the mean has caught up with it.
 	if rate := max(reading.Rate, reading.Latest); reading.Seconds < 40 || rate > 1.2*j.level() && rate > j.rules.MaxUtilization*j.capacity {
 		return false

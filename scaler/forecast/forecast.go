@@ -11,8 +11,8 @@ import (
 const Horizon = 12 * perHour
 
 const (
-	// replayedSteps is how much history is gone through again to rebuild what is derived from it.
-	replayedSteps = 10 * perDay
+	// ReplayedSteps is how much history is gone through again to rebuild what is derived from it.
+	ReplayedSteps = 10 * perDay
 	// window is the steps, past and future, for which derived values are kept.
 	window = 2 * perDay
 )
@@ -49,7 +49,8 @@ type derived struct {
 	blend      blend
 	scorer     scorer
 	offset     float64
-	typical    float64
+	// learned is the first step that has not been taken in, and refreshed where the last refresh ended.
+	learned, refreshed int64
 	// seasonal is set once there is a day to compare with.
 	seasonal bool
 }
@@ -65,7 +66,7 @@ type origin struct {
 	lasting float64
 }
 
-// New goes on from a history. zones lists the clocks that the load may follow.
+// New goes on from a history, which is left for CatchUp or Predict to go through. zones lists the clocks that the load may follow.
 func New(history *History, zones []*time.Location) *Forecaster {
 	f := &Forecaster{history: history, zones: zones}
 	f.rebuild()
@@ -94,8 +95,8 @@ func (f *Forecaster) Observe(now time.Time, rate, seconds float64) (stepEnded bo
 		h.close()
 		if h.eraseOutage() {
 			f.rebuild()
-		} else {
-			f.learn(h.Open - 1)
+		} else if f.learned == h.Open-1 {
+			f.CatchUp(1)
 		}
 	}
 	h.Records, h.Seconds = h.Records+rate*seconds, h.Seconds+seconds
@@ -131,37 +132,50 @@ func (f *Forecaster) Warm(start time.Time, step time.Duration, rates []float64) 
 	f.rebuild()
 }
 
-// Predict forecasts from the present rate.
+// CatchUp takes in at most so many of the steps that wait since a start or a change to the past. It returns how many it took.
+func (f *Forecaster) CatchUp(steps int) (taken int) {
+	for ; taken < steps && !f.Ready(); taken++ {
+		f.learn(f.learned)
+		f.learned++
+	}
+	return taken
+}
+
+// Ready reports whether no step waits, so that Predict is cheap.
+func (f *Forecaster) Ready() bool { return f.learned >= f.history.Open }
+
+// Predict forecasts from the present rate, and always from the whole history.
 func (f *Forecaster) Predict(rate float64, into *Forecast) {
 	h := f.history
+	f.CatchUp(math.MaxInt)
 	// Early in a step, the present rate was measured mostly in the one before.
 	measuredIn := h.Open
 	if h.Seconds < float64(stepSeconds)/2 {
 		measuredIn--
 	}
-	from := f.originAt(h.Open, measuredIn, rate)
-	into.From, into.Offset, into.Misses, into.Typical = timeOf(h.Open), from.offset, &f.scorer.misses, f.typical
+	from, _ := f.originAt(h.Open, measuredIn, rate)
+	into.From, into.Offset, into.Misses, into.Typical = timeOf(h.Open), from.offset, &f.scorer.misses, 0
+	if f.offset != 0 {
+		into.Typical = h.mean(f.refreshed, 7*perDay)
+	}
 	if !f.seasonal {
 		// The hours seen so far may all be night.
-		into.Typical = max(f.typical, rate)
+		into.Typical = max(into.Typical, rate)
 	}
 	f.project(&from, &into.Rates)
 }
 
 func (f *Forecaster) rebuild() {
 	h := f.history
-	f.derived = derived{blend: newBlend()}
+	start := max(h.first(), h.Open-ReplayedSteps)
+	f.derived = derived{blend: newBlend(), learned: start}
 	for i := range f.deviations {
 		f.deviations[i] = math.NaN()
 	}
-	start := max(h.first(), h.Open-replayedSteps)
 	for step := start - 1; step < start+Horizon; step++ {
 		f.usual[slot(step)] = h.usual(step, f.zones)
 	}
 	f.scorer.guess(0)
-	for step := start; step < h.Open; step++ {
-		f.learn(step)
-	}
 }
 
 func slot(step int64) int64 { return (step%window + window) % window }
@@ -193,8 +207,8 @@ func (f *Forecaster) learn(step int64) {
 		}
 	}
 	f.deviations[slot(step)] = f.deviation(step, rate, f.offset)
-	from := f.originAt(next, step, rate)
-	f.blend.noteOrdinary(f.rawPulls(next, f.deviations[slot(step)]))
+	from, raw := f.originAt(next, step, rate)
+	f.blend.noteOrdinary(raw)
 	f.origins[slot(next)] = from
 	if next%perHour == 0 {
 		open := f.scorer.slotFor(next)
@@ -205,8 +219,7 @@ func (f *Forecaster) learn(step int64) {
 
 // refresh redoes what changes slowly.
 func (f *Forecaster) refresh(end int64) {
-	f.offset = offsetFor(f.history.mean(end, perDay))
-	f.typical = f.history.mean(end, 7*perDay)
+	f.offset, f.refreshed = offsetFor(f.history.mean(end, perDay)), end
 	for i := range f.blend.fits {
 		f.blend.fits[i].solve(distances[i])
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -161,4 +162,19 @@ func TestWarmingGivesAHeadStart(t *testing.T) {
 	f := fresh()
 	f.Warm(monday, 15*time.Minute, rates)
 	expect(t, watch(f, officeHours(time.UTC), monday.Add(3*day), 10*time.Minute), 10*time.Hour, 3000)
+}
+
+func TestCatchingUpLateGivesTheSameForecast(t *testing.T) {
+	var history forecast.History
+	watch(forecast.New(&history, utc), officeHours(time.UTC), monday, 3*day)
+	copied := history
+	copied.Levels = slices.Clone(history.Levels)
+	prompt, late := forecast.New(&history, utc), forecast.New(&copied, utc)
+	if all, some := prompt.CatchUp(math.MaxInt), late.CatchUp(100); all != 3*288 || some != 100 || !prompt.Ready() || late.Ready() {
+		t.Fatalf("took %d and %d steps", all, some)
+	}
+	want, got := watch(prompt, officeHours(time.UTC), monday.Add(3*day), time.Hour), watch(late, officeHours(time.UTC), monday.Add(3*day), time.Hour)
+	if got.Rates != want.Rates || *got.Misses != *want.Misses || got.Typical != want.Typical {
+		t.Error("the forecast changed")
+	}
 }

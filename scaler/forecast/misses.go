@@ -46,12 +46,15 @@ func (s *scorer) score(step int64, rate float64) {
 
 // guess fills what has not been measured with a fan that widens like a random walk of the given change per half hour.
 func (s *scorer) guess(halfHourChange float64) {
+	var spreads [Horizon]float64
+	for ahead := range spreads {
+		spreads[ahead] = min(halfHourChange*math.Sqrt(float64(ahead+1)/6), 0.4)
+	}
 	for path, scored := range s.scored {
 		// Neighbouring paths are replaced one after another, so they get quantiles that lie far apart.
 		quantile := math.Sqrt2 * math.Erfinv(2*(float64(path*19%Paths)+0.5)/Paths-1)
 		for ahead := scored; ahead < Horizon; ahead++ {
-			spread := min(halfHourChange*math.Sqrt(float64(ahead+1)/6), 0.4)
-			s.misses[ahead][path] = float32(math.Exp(quantile * spread))
+			s.misses[ahead][path] = float32(math.Exp(quantile * spreads[ahead]))
 		}
 	}
 }

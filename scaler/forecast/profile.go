@@ -17,6 +17,14 @@ const (
 // referenceDays are the days back that make up the usual rate: the last week, and the same part of the two weeks before.
 var referenceDays = [...]int64{1, 2, 3, 4, 5, 6, 7, 8, 13, 14, 21}
 
+// recency weighs each of the referenceDays.
+var recency = func() (weights [len(referenceDays)]float64) {
+	for i, days := range referenceDays {
+		weights[i] = math.Pow(0.9, float64(days))
+	}
+	return weights
+}()
+
 // band is the usual rate at a time of day. Low and high differ only while a change of daylight saving time
 // leaves it open which clock the load follows. Both are NaN without a past day to go by.
 type band struct{ low, high float64 }
@@ -51,9 +59,9 @@ func (h *History) usual(step int64, zones []*time.Location) band {
 func (h *History) usualIn(step int64, zone *time.Location, shifted bool, weekOffset int64) float64 {
 	var buffer [len(referenceDays)]vote
 	votes, total := buffer[:0], 0.0
-	for _, days := range referenceDays {
+	for i, days := range referenceDays {
 		then := step - days*perDay
-		weight := math.Pow(0.9, float64(days))
+		weight := recency[i]
 		switch {
 		case days%7 == 0:
 			weight *= 3

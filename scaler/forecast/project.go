@@ -6,8 +6,8 @@ import "math"
 // Without it, a normal rate at the time of a past day's dip would be taken for a surge that is yet to come.
 const surpriseReach = 1.5
 
-// originAt is the state before a step, given the rate measured in the step measuredIn.
-func (f *Forecaster) originAt(step, measuredIn int64, rate float64) origin {
+// originAt is the state before a step, given the rate measured in the step measuredIn. It also returns the pulls before clipping.
+func (f *Forecaster) originAt(step, measuredIn int64, rate float64) (origin, pulls) {
 	from := origin{step: step, rate: rate, offset: f.offset, usual: rate, lasting: 1}
 	if from.offset == 0 {
 		from.offset = offsetFor(rate)
@@ -20,7 +20,7 @@ func (f *Forecaster) originAt(step, measuredIn int64, rate float64) origin {
 	if f.seasonal {
 		from.lasting = math.Exp(max(-raw[pullUsual], 0))
 	}
-	return from
+	return from, raw
 }
 
 // deviation is how far a rate lies from the usual one, in logarithms. On the first day it is the level itself.
