@@ -14,6 +14,9 @@ import (
 
 const prefix = "flinkscaler_"
 
+// countsLast is the least time for which the counts of a job that is gone outlast its last rescale.
+const countsLast = 24 * time.Hour
+
 // The label is job_name, as in Flink's own metrics, since Prometheus takes "job" for the scrape.
 var (
 	jobLabels    = []string{"job_name", "job_id"}
@@ -84,6 +87,8 @@ func count(n int) *float64 {
 type Metrics struct {
 	view              func() *scaler.View
 	rescales, results *prometheus.CounterVec
+	// countedAt is when each job name was last counted. Only Decided uses it.
+	countedAt map[string]time.Time
 }
 
 // NewMetrics reads the view at each scrape.
@@ -92,9 +97,10 @@ func NewMetrics(view func() *scaler.View) *Metrics {
 		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: prefix + name, Help: help}, []string{"job_name", label})
 	}
 	return &Metrics{
-		view:     view,
-		rescales: counter("rescales_total", "Rescales begun.", "reason"),
-		results:  counter("rescale_results_total", "Rescales ended.", "result"),
+		view:      view,
+		countedAt: map[string]time.Time{},
+		rescales:  counter("rescales_total", "Rescales begun.", "reason"),
+		results:   counter("rescale_results_total", "Rescales ended.", "result"),
 	}
 }
 
@@ -112,6 +118,22 @@ func (m *Metrics) Decided(_ context.Context, d decision.Decision) {
 		}
 	case decision.Done:
 		m.results.WithLabelValues(d.Job, string(d.Reason)).Inc()
+	default:
+		return
+	}
+	m.countedAt[d.Job] = d.At
+	m.forgetGoneJobs(d.At)
+}
+
+// forgetGoneJobs bounds the series of a cluster whose jobs get a new name at each deploy.
+func (m *Metrics) forgetGoneJobs(now time.Time) {
+	jobs := m.view().Jobs
+	for name, at := range m.countedAt {
+		if now.Sub(at) > countsLast && !slices.ContainsFunc(jobs, func(j job) bool { return j.Name == name }) {
+			m.rescales.DeletePartialMatch(prometheus.Labels{"job_name": name})
+			m.results.DeletePartialMatch(prometheus.Labels{"job_name": name})
+			delete(m.countedAt, name)
+		}
 	}
 }
 

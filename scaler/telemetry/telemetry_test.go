@@ -56,6 +56,24 @@ func TestMetricsShowWhatIsKnown(t *testing.T) {
 	expect(map[string]bool{`acting 0`: true, `restraint{reason="DryRun"} 1`: true, `fault{part="flink"} 1`: true, `job_lag_seconds`: false})
 }
 
+func TestCountsOfGoneJobsAreDropped(t *testing.T) {
+	view := &scaler.View{Jobs: []decision.JobStatus{{Name: "running"}}}
+	m := NewMetrics(func() *scaler.View { return view })
+	start := time.Now()
+	for _, d := range []decision.Decision{
+		{Job: "running", At: start}, {Job: "long gone", At: start}, {Job: "just gone", At: start.Add(30 * time.Hour)}, {Job: "new", At: start.Add(31 * time.Hour)},
+	} {
+		d.Kind, d.Reason = decision.Rescale, decision.LagGuard
+		m.Decided(t.Context(), d)
+	}
+	text := request(m, "/metrics").Body.String()
+	for name, want := range map[string]bool{"running": true, "long gone": false, "just gone": true, "new": true} {
+		if strings.Contains(text, `job_name="`+name+`"`) != want {
+			t.Errorf("counts of %q present: want %t", name, want)
+		}
+	}
+}
+
 func TestHealthFailsOnlyForAStuckLoop(t *testing.T) {
 	for want, views := range map[int][]scaler.View{
 		http.StatusOK:                 {{}, {TickedAt: time.Now(), Faults: []scaler.Fault{{Part: scaler.PartFlink}}}},
