@@ -62,7 +62,7 @@ type load struct {
 	// calmAt is when the job last had time to spare for a whole minute, and strainedAt when it last had none or a backlog.
 	calmAt, strainedAt time.Time
 	// stepLag is the highest lag since the last point of past.
-	stepLag float64
+	stepLag metrics.Maybe[float64]
 	past    []decision.PastPoint
 }
 

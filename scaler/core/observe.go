@@ -57,7 +57,10 @@ func (j *job) observe(t *tick) {
 func (j *job) recordLoad(t *tick) {
 	reading := j.reading()
 	seconds := min(t.now.Sub(j.measuredAt).Abs(), 30*time.Second).Seconds()
-	j.measuredAt, j.stepLag = t.now, max(j.stepLag, reading.LagSeconds)
+	j.measuredAt = t.now
+	if reading.LagKnown {
+		j.stepLag = metrics.Some(max(j.stepLag.Value, reading.LagSeconds))
+	}
 	strained := reading.Saturated() || j.behind()
 	switch {
 	case strained:
@@ -116,9 +119,10 @@ func (j *job) recordPast(t *tick) {
 		j.past = append(j.past[:0], j.past[1:]...)
 	}
 	j.past = append(j.past, decision.PastPoint{
-		At: t.now, ArrivalRate: j.meter.MeanRate(forecast.Step.Seconds()), Capacity: finite(j.capacity), LagSeconds: j.stepLag, Slots: j.held(),
+		At: t.now, ArrivalRate: j.meter.MeanRate(forecast.Step.Seconds()), Capacity: finite(j.capacity), Slots: j.held(),
+		LagSeconds: j.stepLag.Value, LagUnknown: !j.stepLag.Known,
 	})
-	j.stepLag = 0
+	j.stepLag = metrics.Maybe[float64]{}
 }
 
 func finite(value float64) float64 {

@@ -50,7 +50,9 @@ type PastPoint struct {
 	ArrivalRate float64   `json:"arrivalRate"`
 	Capacity    float64   `json:"capacity"`
 	LagSeconds  float64   `json:"lagSeconds"`
-	Slots       int       `json:"slots"`
+	// LagUnknown is set when the lag was never known in that stretch. LagSeconds is then 0.
+	LagUnknown bool `json:"lagUnknown,omitempty"`
+	Slots      int  `json:"slots"`
 }
 
 // PlanPoint is the forecast for one stretch of the future, and the size planned for it.

@@ -12,8 +12,9 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 )
 
-// longestStep is the most time between two past points that are joined by a line.
-const longestStep = 16 * time.Minute
+// longestStep is the most time between two past points that are joined by a line. They come every five minutes
+// while the job is measured.
+const longestStep = 8 * time.Minute
 
 // charts share one time axis, on which the present lies at NowPercent.
 type charts struct {
@@ -46,17 +47,14 @@ func chartsOf(job *Job, now time.Time) charts {
 	// While the forecast is young, its upper estimate would flatten all else.
 	load.Max = 1.05 * highest(slices.Delete(slices.Clone(load.Lines), 2, 3), frame.To)
 	size.Title, size.Height, size.Unit, size.Lines = "Slots", 84, chart.Count, []chart.Line{
-		{Label: "used", Color: chart.Purple, Steps: true, Filled: true, Points: past(func(p decision.PastPoint) float64 { return float64(p.Slots) }, new(positive(float64(job.Slots))))},
+		{Label: "used", Color: chart.Purple, Steps: true, Filled: true, Points: past(func(p decision.PastPoint) float64 { return positive(float64(p.Slots)) }, new(positive(float64(job.Slots))))},
 		{Label: "planned", Color: chart.Purple, Steps: true, Dashed: true, Points: planned(func(p decision.PlanPoint) float64 { return float64(p.Slots) })},
 	}
 	for _, rescale := range job.Rescales {
 		size.Marks = append(size.Marks, chart.Mark{At: rescale.At, Color: chart.Purple, Label: fmt.Sprintf("%s %s: %s", clock(rescale.At), rescale.Reason, rescale.Message)})
 	}
 	lag.Title, lag.Height, lag.Unit, lag.Goal, lag.GoalLabel = "Lag", 84, chart.Seconds, job.MaxLagSeconds, "maxLag"
-	// The past has 0 for an unknown lag, which must not look like a job that keeps up.
-	if job.LagSeconds != nil || slices.ContainsFunc(job.Past, func(p decision.PastPoint) bool { return p.LagSeconds > 0 }) {
-		lag.Lines = []chart.Line{{Label: "lag", Color: chart.Orange, Filled: true, Points: past(func(p decision.PastPoint) float64 { return p.LagSeconds }, job.LagSeconds)}}
-	}
+	lag.Lines = []chart.Line{{Label: "lag", Color: chart.Orange, Filled: true, Points: past(knownLag, job.LagSeconds)}}
 	return charts{load.HTML(), size.HTML(), lag.HTML(), 100 * now.Sub(frame.From).Seconds() / frame.To.Sub(frame.From).Seconds()}
 }
 
@@ -100,6 +98,14 @@ func planPoints(plan []decision.PlanPoint, value func(decision.PlanPoint) float6
 		points = append(points, chart.Point{At: p.At, Value: value(p)})
 	}
 	return points
+}
+
+// knownLag makes a gap of an unknown lag, which must not look like a job that keeps up.
+func knownLag(p decision.PastPoint) float64 {
+	if p.LagUnknown {
+		return math.NaN()
+	}
+	return p.LagSeconds
 }
 
 // positive makes a gap of a capacity or size of 0, which stands for unknown.
