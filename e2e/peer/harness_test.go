@@ -8,38 +8,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 
-	"github.com/flinkscaler/flinkscaler/e2e/stack"
 	"github.com/flinkscaler/flinkscaler/sim"
 	"github.com/flinkscaler/flinkscaler/sim/apache"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
 	"github.com/flinkscaler/flinkscaler/sim/jobmanager"
 )
-
-const (
-	release      = "1.10.0"
-	flinkRelease = "1.19.1"
-)
-
-// buildHarness returns the class path of the real autoscaler with Harness.java.
-func buildHarness(t *testing.T) string {
-	jars, err := stack.FetchJars(t.Context(), "autoscaler-"+release,
-		"org.apache.flink:flink-autoscaler:"+release, "org.apache.flink:flink-clients:"+flinkRelease)
-	if err != nil {
-		t.Fatal(err)
-	}
-	classes := t.TempDir()
-	// The autoscaler's jar replaces a few of Flink's REST classes, so it goes first.
-	classPath := classes + ":" + filepath.Join(jars, "flink-autoscaler-"+release+".jar") + ":" + filepath.Join(jars, "*")
-	javac := exec.CommandContext(t.Context(), "javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", classPath, "-d", classes, "Harness.java", "BlockingClient.java")
-	if out, err := javac.CombinedOutput(); err != nil {
-		t.Fatalf("javac: %v\n%s", err, out)
-	}
-	return classPath
-}
 
 func options(s apache.Settings) []string {
 	duration := func(key string, d time.Duration) string { return fmt.Sprintf("%s=%d ms", key, d.Milliseconds()) }
@@ -68,7 +44,8 @@ func runReal(t *testing.T, classPath string, c *sim.Case, settings apache.Settin
 	defer server.Close()
 
 	java := exec.CommandContext(t.Context(), "java", append([]string{
-		"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Duser.timezone=UTC", "-cp", classPath, "org.apache.flink.autoscaler.Harness", server.URL,
+		"-Xmx256m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Duser.timezone=UTC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=off",
+		"-cp", classPath, "org.apache.flink.autoscaler.Harness", server.URL,
 	}, options(settings)...)...)
 	java.Stderr = os.Stderr
 	ticks, err := java.StdinPipe()

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/stack"
 	"github.com/flinkscaler/flinkscaler/policies"
 	"github.com/flinkscaler/flinkscaler/sim"
 	"github.com/flinkscaler/flinkscaler/sim/apache"
@@ -68,7 +69,10 @@ func startAligned(t *testing.T, c *sim.Case) {
 func TestRealAutoscalerDecidesAlike(t *testing.T) {
 	tracking := apache.DocumentationExample()
 	tracking.TrackRestartTime = true
-	classPath := buildHarness(t)
+	classPath, err := stack.FetchApache(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
 	for _, pair := range []struct {
 		job, trace string
 		settings   apache.Settings

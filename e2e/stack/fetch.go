@@ -41,7 +41,7 @@ func FetchFlink(ctx context.Context, r Release) (i Install, err error) {
 	if err != nil {
 		return i, err
 	}
-	i.JobsJar, err = buildJobs(ctx, r, i.ClassPath())
+	i.JobsJar, err = buildJar(ctx, "jobs-"+r.Version, jobSources, i.ClassPath(), statefulClass, "jobs/common", "jobs/flink"+r.Major())
 	return i, err
 }
 
@@ -114,13 +114,14 @@ func unpackFlink(ctx context.Context, r Release, dir string) error {
 	return os.RemoveAll(filepath.Join(dir, "package"))
 }
 
-func buildJobs(ctx context.Context, r Release, classPath string) (string, error) {
+// buildJar compiles the Java files in some folders into a cached jar.
+func buildJar(ctx context.Context, name string, files embed.FS, classPath, mainClass string, folders ...string) (string, error) {
 	var sources []string
 	digest := sha256.New()
-	for _, folder := range []string{"common", "flink" + r.Major()} {
-		names, _ := fs.Glob(jobSources, "jobs/"+folder+"/*.java") // the pattern is well formed
+	for _, folder := range folders {
+		names, _ := fs.Glob(files, folder+"/*.java") // the pattern is well formed
 		for _, name := range names {
-			text, err := jobSources.ReadFile(name)
+			text, err := files.ReadFile(name)
 			if err != nil {
 				return "", err
 			}
@@ -128,15 +129,15 @@ func buildJobs(ctx context.Context, r Release, classPath string) (string, error)
 		}
 		sources = append(sources, names...)
 	}
-	dir, err := Cached(ctx, fmt.Sprintf("jobs-%s-%.4x", r.Version, digest.Sum(nil)), func(dir string) error {
-		if err := os.CopyFS(dir, jobSources); err != nil {
+	dir, err := Cached(ctx, fmt.Sprintf("%s-%.4x", name, digest.Sum(nil)), func(dir string) error {
+		if err := os.CopyFS(dir, files); err != nil {
 			return err
 		}
 		javac := append([]string{"-J-XX:TieredStopAtLevel=1", "-proc:none", "-nowarn", "-cp", classPath, "-d", "classes"}, sources...)
 		if err := run(ctx, dir, "javac", javac...); err != nil {
 			return err
 		}
-		return run(ctx, dir, "jar", "--create", "--file", "jobs.jar", "--main-class", statefulClass, "-C", "classes", ".")
+		return run(ctx, dir, "jar", "--create", "--file", "jobs.jar", "--main-class", mainClass, "-C", "classes", ".")
 	})
 	return filepath.Join(dir, "jobs.jar"), err
 }

@@ -7,7 +7,9 @@ import java.time.Clock;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.autoscaler.event.AutoScalerEventHandler;
 import org.apache.flink.autoscaler.realizer.ScalingRealizer;
@@ -24,6 +26,7 @@ import org.apache.flink.runtime.rest.messages.EmptyRequestBody;
 import org.apache.flink.runtime.rest.messages.JobMessageParameters;
 import org.apache.flink.runtime.rest.messages.JobsOverviewHeaders;
 import org.apache.flink.runtime.rest.messages.job.JobResourceRequirementsHeaders;
+import org.slf4j.LoggerFactory;
 
 /**
  * Runs the Apache autoscaler's own collector, evaluator and executor in virtual time, against the
@@ -36,6 +39,7 @@ public final class Harness
         implements AutoScalerEventHandler<JobID, JobAutoScalerContext<JobID>>,
                 ScalingRealizer<JobID, JobAutoScalerContext<JobID>> {
     private final Configuration options = new Configuration();
+    private final Predicate<String> jobNames;
     private final RestClusterClient<String> client;
     private final ScalingMetricCollector<JobID, JobAutoScalerContext<JobID>> collector =
             new RestApiMetricsCollector<>();
@@ -44,7 +48,7 @@ public final class Harness
     private String outcome;
 
     public static void main(String[] args) throws Exception {
-        var harness = new Harness(args);
+        var harness = new Harness(args[0], name -> true, List.of(args).subList(1, args.length));
         var input = new BufferedReader(new InputStreamReader(System.in));
         for (String line = input.readLine(); line != null; line = input.readLine()) {
             System.out.println(harness.tick(Instant.ofEpochMilli(Long.parseLong(line))));
@@ -52,12 +56,13 @@ public final class Harness
         System.exit(0);
     }
 
-    private Harness(String[] args) throws Exception {
-        for (int i = 1; i < args.length; i++) {
-            String[] option = args[i].split("=", 2);
+    Harness(String address, Predicate<String> jobNames, List<String> settings) throws Exception {
+        this.jobNames = jobNames;
+        for (String setting : settings) {
+            String[] option = setting.split("=", 2);
             options.setString("job.autoscaler." + option[0], option[1]);
         }
-        client = new BlockingClient(args[0]);
+        client = new BlockingClient(address);
         var store = new InMemoryAutoScalerStateStore<JobID, JobAutoScalerContext<JobID>>();
         var executor = new ScalingExecutor<>(this, store);
         Field field = ScalingExecutor.class.getDeclaredField("jobVertexScaler");
@@ -67,7 +72,7 @@ public final class Harness
                 new JobAutoScalerImpl<>(collector, new ScalingMetricEvaluator(), executor, this, this, store);
     }
 
-    private String tick(Instant now) throws Exception {
+    String tick(Instant now) throws Exception {
         var clock = Clock.fixed(now, ZoneOffset.UTC);
         autoscaler.setClock(clock);
         collector.setClock(clock);
@@ -78,7 +83,7 @@ public final class Harness
                         JobsOverviewHeaders.getInstance(), EmptyMessageParameters.getInstance(), EmptyRequestBody.getInstance());
         for (var job : overview.get().getJobs()) {
             int running = job.getTasksPerState()[ExecutionState.RUNNING.ordinal()];
-            if (running == job.getNumTasks()) {
+            if (jobNames.test(job.getJobName()) && running == job.getNumTasks()) {
                 autoscaler.scale(
                         new JobAutoScalerContext<>(
                                 job.getJobId(),
@@ -96,6 +101,7 @@ public final class Harness
     @Override
     public void handleEvent(
             JobAutoScalerContext<JobID> job, Type type, String reason, String message, String key, Duration interval) {
+        LoggerFactory.getLogger(Harness.class).info("{}: {}", reason, message);
         if (reason.equals(JobAutoScalerImpl.AUTOSCALER_ERROR)) {
             outcome = String.valueOf(message).replace('\n', ' ');
         }
