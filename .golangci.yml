@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, peer, fidelity]
+  build-tags: [e2e, peer, fidelity, rivals]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, intrange, misspell, nilerr, unconvert, unparam, usestdlibvars]
