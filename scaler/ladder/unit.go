@@ -90,7 +90,7 @@ func (l *Ladder) unitCapacity(u *unit, p int) (capacity float64, slowest int) {
 
 // aligned reports whether p suits the unit's partitions or, if it has none, its key groups.
 func (l *Ladder) aligned(u *unit, p int) bool {
-	partitioned, keyedFit := false, true
+	partitioned, keyed, unloads := false, false, false
 	for _, i := range u.members {
 		vertex := &l.vertices[i]
 		switch {
@@ -100,10 +100,11 @@ func (l *Ladder) aligned(u *unit, p int) bool {
 				return false
 			}
 		case vertex.Keyed:
-			keyedFit = keyedFit && lowersFullest(vertex.Split, p)
+			// Different counts of key groups have few such values in common.
+			keyed, unloads = true, unloads || lowersFullest(vertex.Split, p)
 		}
 	}
-	return partitioned || keyedFit
+	return partitioned || !keyed || unloads
 }
 
 func lowersFullest(split, p int) bool {
