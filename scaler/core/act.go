@@ -62,7 +62,9 @@ func (j *job) begin(t *tick) {
 		j.endRecord(decision.RescaleAbandoned, "the job kept failing")
 	}
 	from := memory.Size
-	if (p.reason == decision.LagGuard || p.reason == decision.Overloaded) && j.lastReason() == decision.Underused && memory.Probation != nil {
+	// A job that only runs too hot takes longer to show it than its probation lasts.
+	soon := memory.Probation != nil || !j.hotSince.IsZero() && j.hotSince.Sub(memory.EndedAt) < probationLasts
+	if (p.reason == decision.LagGuard || p.reason == decision.Overloaded) && j.lastReason() == decision.Underused && soon {
 		memory.TooSmall = TooSmall{Slots: j.ladder.Paid(from.Slots), Rate: j.level(), At: t.now}
 	}
 	if isUndo(p.reason) {

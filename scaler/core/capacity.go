@@ -23,6 +23,7 @@ func (j *job) assessCapacity(t *tick) {
 		}
 		j.findBottleneck()
 	}
+	j.boundByCPU(t)
 }
 
 func (j *job) findBottleneck() {

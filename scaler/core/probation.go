@@ -173,7 +173,7 @@ func (j *job) judgeGain(t *tick) (proposal, bool) {
 		return hold(decision.Measuring, fmt.Sprintf("%s; checking that %q has got faster", j.loadInWords(), learned.Name)), true
 	}
 	stillStuck := meter.Minute.Saturated() || j.stuckUnseen(probe.Vertex)
-	if gained || !stillStuck {
+	if gained || !stillStuck || j.gotNoCores(t, probation) {
 		probation.Probe = nil
 		return proposal{}, false
 	}

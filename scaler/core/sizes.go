@@ -56,9 +56,7 @@ func (j *job) buildLadder(t *tick, from floor) {
 		Granule: t.pool.granule, MinSlots: t.pool.minSlots, MaxSlots: t.pool.budgetSlots, HeldSlots: j.held(), Load: j.reading().MinuteRate,
 		MaxUtilization: j.rules.MaxUtilization, Reactive: j.reactive(),
 	}
-	if perRecord := j.memory.Model.CPUPerRecord; perRecord > 0 && !t.pool.shared {
-		options.CPURatePerSlot = j.rules.MaxCPU / perRecord / float64(t.pool.slotsPerTaskManager)
-	}
+	options.CPUCapacity, options.CPUComfort = j.cpuLimits(t)
 	j.ladder.Build(j.vertices, options)
 }
 

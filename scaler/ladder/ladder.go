@@ -31,8 +31,8 @@ type Options struct {
 	// Load is the present arrival rate.
 	Load           float64
 	MaxUtilization float64
-	// CPURatePerSlot is the rate that each paid slot carries within maxCPU; 0 if unknown.
-	CPURatePerSlot float64
+	// CPUCapacity is the most that the cores of one granule carry, and CPUComfort what they carry within maxCPU; 0 if unknown.
+	CPUCapacity, CPUComfort float64
 	// Reactive is set when every vertex runs at the slot count.
 	Reactive bool
 }
@@ -150,8 +150,12 @@ func (l *Ladder) add(used int, rate, top float64) bool {
 		return false
 	}
 	rung := Rung{Slots: slots, Capacity: min(rate, top), Comfort: min(rate*l.options.MaxUtilization, top), Spare: used < slots, sizedFor: rate}
-	if l.options.CPURatePerSlot > 0 {
-		rung.Comfort = min(rung.Comfort, l.options.CPURatePerSlot*float64(slots))
+	spread := model.Spread(used, l.options.Granule)
+	if l.options.CPUCapacity > 0 {
+		rung.Capacity = min(rung.Capacity, l.options.CPUCapacity*spread)
+	}
+	if l.options.CPUComfort > 0 {
+		rung.Comfort = min(rung.Comfort, l.options.CPUComfort*spread)
 	}
 	switch last := len(l.Rungs) - 1; {
 	case last >= 0 && l.Rungs[last].Slots == slots:

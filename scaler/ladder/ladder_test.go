@@ -119,9 +119,29 @@ func TestACappedVertexCapsTheLadder(t *testing.T) {
 }
 
 func TestCPULimitsComfort(t *testing.T) {
-	l := build(ladder.Options{CPURatePerSlot: 25}, vertex(model.Node{Source: true}, 100))
+	l := build(ladder.Options{CPUComfort: 25}, vertex(model.Node{Source: true}, 100))
 	if got := l.Rungs[l.Carrying(320, 0)].Slots; got != 13 {
 		t.Errorf("got %d slots, want 13", got)
+	}
+}
+
+func TestMoreSubtasksOnOneTaskManagerGetNoMoreCPU(t *testing.T) {
+	l := build(ladder.Options{Granule: 4, CPUCapacity: 150}, source(12, 100))
+	var got []float64
+	for _, rung := range l.Rungs {
+		got = append(got, rung.Capacity)
+	}
+	// The rungs use 4, 6 and 12 slots.
+	if want := []float64{150, 225, 450}; !slices.Equal(got, want) {
+		t.Errorf("capacities %v, want %v", got, want)
+	}
+}
+
+func TestTiedVerticesWithDifferentKeyGroupsCanGrow(t *testing.T) {
+	first, second := vertex(model.Node{Keyed: true, Split: 128}, 100), vertex(model.Node{Keyed: true, Split: 120}, 100)
+	first.Max, second.Max = 128, 120
+	if slots := slotsOf(build(ladder.Options{}, first, second)); !slices.Contains(slots, 43) || !slices.Contains(slots, 64) {
+		t.Errorf("slots %v", slots)
 	}
 }
 

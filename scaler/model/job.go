@@ -17,8 +17,9 @@ type Job struct {
 	Vertices []Vertex `json:"vertices"`
 	Costs    Costs    `json:"costs,omitzero"`
 	// CPUPerRecord is the share of one TaskManager's CPU that one record a second takes; 0 if unknown.
-	CPUPerRecord float64 `json:"cpuPerRecord,omitempty"`
-	Yield        Yield   `json:"yield,omitzero"`
+	CPUPerRecord float64    `json:"cpuPerRecord,omitempty"`
+	Starvation   Starvation `json:"starvation,omitzero"`
+	Yield        Yield      `json:"yield,omitzero"`
 }
 
 // Adopt lines the vertices up with a job's. Editing SQL changes vertex ids, so a name is the second choice.
@@ -43,7 +44,7 @@ func (j *Job) Adopt(vertices []metrics.Vertex) {
 
 // Doubt keeps the speeds as guesses only, for when the job's code may have changed.
 func (j *Job) Doubt() {
-	j.CPUPerRecord, j.Yield = 0, Yield{}
+	j.CPUPerRecord, j.Starvation, j.Yield = 0, Starvation{}, Yield{}
 	for i := range j.Vertices {
 		j.Vertices[i].doubt()
 	}
@@ -81,22 +82,6 @@ func Unhindered(measured *measure.Job, source int) bool {
 	return measured.Reading.Known && measured.Reading.Busy < 0.8 && meter.FullMinute() && meter.Total().Seconds > 80 &&
 		minute.In > 0 && minute.Share(minute.Backpressured) < 0.1 && minute.Share(minute.Busiest) < 0.8 &&
 		measured.Sources[source].Backlog.Or(0) > 30*minute.Rate()
-}
-
-// LearnCPU takes in the load of the job's TaskManagers. A light load is mostly the JVM's own, and says little.
-func (j *Job) LearnCPU(load, taskManagers, rate float64) {
-	if rate <= 0 {
-		return
-	}
-	perRecord := load * taskManagers / rate
-	switch {
-	case j.CPUPerRecord <= 0 && load >= 0.3:
-		j.CPUPerRecord = perRecord
-	case j.CPUPerRecord > 0 && (load >= 0.3 || perRecord < j.CPUPerRecord):
-		// A JVM that is busy while its input has stalled gives any figure, so this rises slowly and falls at once.
-		j.CPUPerRecord += (min(perRecord, 2*j.CPUPerRecord) - j.CPUPerRecord) / 20
-		j.CPUPerRecord = min(j.CPUPerRecord, 4*perRecord)
-	}
 }
 
 // Curves gives each vertex's curve in records a second of the whole job, reusing the slice.
