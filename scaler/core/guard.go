@@ -19,9 +19,6 @@ const (
 	// spikeLag is the seconds of lag past which an overload is no longer taken for a spike that can be ridden out.
 	// A third of it will do when the load is half again the capacity.
 	spikeLag = 30.0
-	// settleWithin is how long the guard waits for a leaping rate to level off, so as to meet a step in one rescale.
-	// A rate that climbs for longer is taken to go on climbing.
-	settleWithin = 80 * time.Second
 	// blindDrain is how long a job that was grown without a backlog gauge gets to catch up before it is grown again.
 	blindDrain = 5 * time.Minute
 	// hotTooLong is how long a job may run above what is tolerated.
@@ -56,11 +53,8 @@ func (j *job) urgeToMove(t *tick) urge {
 	if u.blind = !reading.LagKnown && j.heldUpTooLong(t); u.blind {
 		u.rate = max(u.rate, 2*j.capacity*j.rules.MaxUtilization)
 	}
-	settled := (!j.justStarted() || u.lag > j.rules.MaxLag.Seconds()) && !j.awaitsLevel(t, &u)
-	// Acting on a trimmed rate would restart the job, and so trim the next: it would grow by a staircase.
-	settled = settled && !reading.Trimmed
 	switch vertex, outside := j.outsideLimits(); {
-	case settled && (u.blind || j.lagInDanger(&u)):
+	case (u.blind || j.lagInDanger(&u)) && !j.doubtsRate(t, u.lag):
 		u.reason = decision.LagGuard
 	case outside:
 		u.reason, u.vertex = decision.PolicyLimit, vertex
@@ -68,14 +62,6 @@ func (j *job) urgeToMove(t *tick) urge {
 		u.reason = decision.Overloaded
 	}
 	return u
-}
-
-// justStarted reports whether the samples may still understate the load, because the source's reader is filling up.
-func (j *job) justStarted() bool { return j.reading().Seconds < 25 }
-
-// awaitsLevel reports whether a leaping rate still gets time to level off. An uneven ramp would otherwise get it again and again.
-func (j *job) awaitsLevel(t *tick, u *urge) bool {
-	return within(t.now, j.risingSince, settleWithin) && j.plannedUrge != decision.LagGuard && u.lag < max(j.rules.MaxLag.Seconds()/2, 1.5*spikeLag)
 }
 
 // heldUpTooLong reports whether the job has had no time to spare for a minute, and for longer than its last restart explains.

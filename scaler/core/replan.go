@@ -1,7 +1,6 @@
 package core
 
 import (
-	"math"
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
@@ -10,13 +9,8 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler/rescale"
 )
 
-const (
-	// strainShows is how long the end of a catch-up stays in the busy time of the last minute.
-	strainShows   = 80 * time.Second
-	riseMayBeLate = 30 * time.Minute
-	// retryEvery is how often a wish that could not be met is worked out again.
-	retryEvery = time.Minute
-)
+// retryEvery is how often a wish that could not be met is worked out again.
+const retryEvery = time.Minute
 
 // replanDue keeps planning, which costs far more than a tick, to once in each step of the forecast unless something happens.
 func (j *job) replanDue(t *tick, u *urge) bool {
@@ -42,34 +36,6 @@ func (j *job) replanDue(t *tick, u *urge) bool {
 // level is the present arrival rate, as the forecast takes it.
 func (j *job) level() float64 {
 	return j.meter.MeanRate(min(max(j.rules.ScaleDownDelay, time.Minute), forecast.Step).Seconds())
-}
-
-// shrinkFloor is the rate that a smaller size must carry. It is +Inf while there is doubt or a backlog.
-func (j *job) shrinkFloor(t *tick) float64 {
-	if j.doubtsShrinking(t).reason != "" {
-		return math.Inf(1)
-	}
-	return j.peak.Max()
-}
-
-func (j *job) doubtsShrinking(t *tick) proposal {
-	switch reading := j.reading(); {
-	case !reading.LagKnown && reading.ReadRate == 0, !reading.LagComplete && reading.HeldUp():
-		return hold(decision.MetricsUnknown, "the sources report no backlog, so the job is not shown to be keeping up")
-	case within(t.now, j.strainedAt, strainShows):
-		return hold(decision.CatchingUp, "it is working off a backlog")
-	case j.memory.Model.CPUPerRecord == 0 && !t.pool.shared && t.cluster.Load.CPU.Value > 0.5 && j.live.Now.Sub(j.live.RunningSince) < warmUp+time.Minute:
-		return hold(decision.ScaleDownDelay, "the CPU that it needs has not been measured yet")
-	case j.peak.Covered() < j.rules.ScaleDownDelay:
-		return hold(decision.ScaleDownDelay, "the load has not been watched for scaleDown.delay yet")
-	case within(t.now, j.memory.EndedAt, j.rules.ScaleDownDelay):
-		return hold(decision.ScaleDownDelay, "the last rescale was less than scaleDown.delay ago")
-	case reading.MinuteRate < 0.85*j.level():
-		return hold(decision.ScaleDownDelay, "the load is still falling")
-	case within(t.now, j.memory.EndedAt, riseMayBeLate) && j.lastReason() == decision.ForecastRise:
-		return hold(decision.ScaleDownDelay, "the rise that it was grown for may still come")
-	}
-	return proposal{}
 }
 
 // replan builds the ladder, forecasts, plans, and returns the plan's first step.
