@@ -30,6 +30,9 @@ func init() {
 	})
 }
 
+// connectKubernetes is replaced in tests.
+var connectKubernetes = kube.Connect
+
 // kubeFlags choose the TaskManager target and what is kept in Kubernetes.
 type kubeFlags struct {
 	taskManagers, scaleCommand       string
@@ -85,7 +88,7 @@ func (f *kubeFlags) parts(flink *flinkrest.Client, state string, fit func() bool
 	if f.kubeconfig+f.namespace+workload.Name+configMap == "" && (!inPod || !f.lease && state != "") {
 		return p, nil
 	}
-	if p.client, err = kube.Connect(f.kubeconfig, f.namespace); err != nil {
+	if p.client, err = connectKubernetes(f.kubeconfig, f.namespace); err != nil {
 		if p.noClient = fmt.Errorf("cannot use Kubernetes: %w", err); inPod {
 			return p, nil
 		}
@@ -154,12 +157,12 @@ func (p kubeParts) missing(ctx context.Context) (text string, required bool, err
 }
 
 func (f *kubeFlags) wire(ctx context.Context, w *wiring) error {
-	contact := &kube.Contact{Source: w.Config.Source}
+	contact := &kube.Contact{}
 	p, err := f.parts(w.Client, w.State, contact.Good, w.Config.Log)
 	if err != nil {
 		return err
 	}
-	w.Config.Source, w.Config.Target, w.Config.Enrichers = contact, p.target, append(w.Config.Enrichers, p.enrichers...)
+	w.WatchSource, w.Config.Target, w.Config.Enrichers = contact.Watch, p.target, append(w.Config.Enrichers, p.enrichers...)
 	if p.noClient != nil {
 		w.Config.Leadership = kube.Barred{Reason: decision.NoPermission, Message: p.noClient.Error()}
 	}

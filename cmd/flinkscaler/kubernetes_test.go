@@ -2,13 +2,18 @@ package main
 
 import (
 	"fmt"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/spf13/pflag"
 	"go.uber.org/zap"
+
+	"github.com/flinkscaler/flinkscaler/scaler/kube"
+	"github.com/flinkscaler/flinkscaler/scaler/kube/kubetest"
 )
 
 func TestKubernetesFlags(t *testing.T) {
@@ -56,4 +61,17 @@ func TestKubernetesFlags(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestSidecarThatCannotReachItsJobManagerGivesUpTheLease(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := &kubetest.Server{}
+		link := server.Connect(t)
+		defer func(real func(string, string) (*kube.Client, error)) { connectKubernetes = real }(connectKubernetes)
+		connectKubernetes = func(string, string) (*kube.Client, error) { return link.Client, nil }
+		closed := httptest.NewServer(nil)
+		closed.Close()
+		_, _ = runUntil(t, "No longer holds the Lease", "--namespace=test", "--cluster-id=flink", "--flink-url="+closed.URL,
+			"--policy="+settledFile(t, "apiVersion: flinkscaler/v1\n"))
+	})
 }

@@ -38,6 +38,8 @@ type wiring struct {
 	Client *flinkrest.Client
 	// Collector configures the REST source, which is made after every wire has run.
 	Collector flink.Options
+	// WatchSource, when a wire sets it, is put around that source.
+	WatchSource func(scaler.Source) scaler.Source
 	// State is the value of --state. It is taken for a folder unless a wire sets Config.Store.
 	State string
 	Mux   *http.ServeMux
@@ -152,6 +154,9 @@ func (f *runFlags) run(ctx context.Context, logOutput io.Writer) error {
 	}
 	collector := flink.New(client, w.Collector)
 	w.Config.Source, w.Config.Flink = collector, collector
+	if w.WatchSource != nil {
+		w.Config.Source = w.WatchSource(collector)
+	}
 	loop = scaler.New(w.Config)
 	if f.listen != "off" {
 		background.Go(func() { telemetry.Serve(ctx, f.listen, w.Mux, log) })

@@ -19,6 +19,12 @@ type Contact struct {
 	failingSince atomic.Pointer[time.Time]
 }
 
+// Watch puts the contact around a source.
+func (c *Contact) Watch(source scaler.Source) scaler.Source {
+	c.Source = source
+	return c
+}
+
 // Collect passes the request on.
 func (c *Contact) Collect(ctx context.Context, request metrics.Request) (*metrics.Snapshot, error) {
 	snapshot, err := c.Source.Collect(ctx, request)
