@@ -74,7 +74,7 @@ type Loop struct {
 	storage  storage
 	fitter   state.Fitter
 	// target is the last reading of the target, which hurried ticks repeat; nil when it must be read again.
-	target *targetReading
+	target *metrics.Target
 	// elected is the election's restraint as of this tick.
 	elected core.Restraint
 	panics  []time.Time
@@ -217,17 +217,12 @@ func awaitsCheckpoint(snapshot *metrics.Snapshot, actions []decision.Action) boo
 		slices.ContainsFunc(snapshot.Jobs, func(j metrics.Job) bool { return j.Checkpoints.Value.Requested == metrics.RequestPending })
 }
 
-type targetReading struct {
-	target metrics.Target
-	rival  string
-}
-
 func (l *Loop) observeTarget(ctx context.Context, cluster *metrics.Cluster, hurry bool) {
 	if l.config.Target == nil {
 		return
 	}
 	if hurry && l.target != nil {
-		cluster.Target, cluster.Rival = l.target.target, l.target.rival
+		cluster.Target = *l.target
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, dependencyTimeout)
@@ -237,7 +232,7 @@ func (l *Loop) observeTarget(ctx context.Context, cluster *metrics.Cluster, hurr
 	if l.faults.report(PartTarget, err); err != nil {
 		cluster.Target.Replicas = metrics.Maybe[int]{}
 	}
-	l.target = &targetReading{cluster.Target, cluster.Rival}
+	l.target = new(cluster.Target)
 }
 
 func (l *Loop) enrich(ctx context.Context, snapshot *metrics.Snapshot, policy *policies.Policy, request metrics.Request) {

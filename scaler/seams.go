@@ -24,7 +24,7 @@ type Flink interface {
 
 // Target is whatever runs the TaskManagers of a standalone cluster.
 type Target interface {
-	// Observe fills cluster.Target and cluster.Rival. After an error the loop takes the replica count for unknown.
+	// Observe fills cluster.Target. After an error the loop takes the replica count for unknown.
 	// A target that can never work clears Configured.
 	Observe(ctx context.Context, cluster *metrics.Cluster) error
 	// Scale asks for count TaskManagers; remove holds the ids of those that should go.

@@ -27,6 +27,10 @@ rules:
     resources: [flinkdeployments]
     resourceNames: [flink]
     verbs: [get]
+  # Only for a session cluster under the operator. It shows the configuration of every session job in the namespace.
+  - apiGroups: [flink.apache.org]
+    resources: [flinksessionjobs]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

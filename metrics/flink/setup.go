@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/metrics"
 )
 
@@ -45,10 +46,13 @@ func (f *clusterFacts) cooldown() time.Duration {
 }
 
 // apacheAutoscaler cannot see settings that the Kubernetes operator keeps from the JobManager, as its later releases do.
-func (f *clusterFacts) apacheAutoscaler() bool {
+func (f *clusterFacts) apacheAutoscaler() bool { return ApacheAutoscaler(f.settings, false) }
+
+// ApacheAutoscaler reports whether the settings have that autoscaler scale a job, given whether it is enabled by default.
+func ApacheAutoscaler(settings flinkrest.Settings, byDefault bool) bool {
 	const older = "kubernetes.operator."
-	return f.settings.Bool(false, "job.autoscaler.enabled", older+"job.autoscaler.enabled") &&
-		f.settings.Bool(true, "job.autoscaler.scaling.enabled", older+"job.autoscaler.scaling.enabled")
+	return settings.Bool(byDefault, "job.autoscaler.enabled", older+"job.autoscaler.enabled") &&
+		settings.Bool(true, "job.autoscaler.scaling.enabled", older+"job.autoscaler.scaling.enabled")
 }
 
 var describedAttempts = regexp.MustCompile(`#(\d+) restart attempts`)

@@ -15,7 +15,11 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 )
 
-const requestLimit = 5 * time.Second
+const (
+	requestLimit = 5 * time.Second
+	// pageSize bounds the memory that a list takes: a pod is sent whole, at 10 KB or more.
+	pageSize = "250"
+)
 
 // Resource is a kind of object, or a subresource of one.
 type Resource struct{ Group, Version, Plural, Sub string }
@@ -93,12 +97,20 @@ func Get[T any](ctx context.Context, c *Client, r Resource, name string) (T, err
 
 // List reads the objects that match a label selector, which may be empty.
 func List[T any](ctx context.Context, c *Client, r Resource, selector string) ([]T, error) {
-	request := c.request(http.MethodGet, r)
-	if selector != "" {
-		request.Param("labelSelector", selector)
+	var items []T
+	for next := ""; ; {
+		request := c.request(http.MethodGet, r).Param("limit", pageSize).Param("labelSelector", selector).Param("continue", next)
+		page, err := receive[struct {
+			Metadata metav1.ListMeta
+			Items    []T
+		}](ctx, request)
+		if err != nil {
+			return nil, err
+		}
+		if items, next = append(items, page.Items...), page.Metadata.Continue; next == "" {
+			return items, nil
+		}
 	}
-	list, err := receive[struct{ Items []T }](ctx, request)
-	return list.Items, err
 }
 
 // Create makes an object and returns it as stored.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"path"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -13,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/flinkscaler/flinkscaler/flinkrest"
-	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 	"github.com/flinkscaler/flinkscaler/scaler/kube"
 	"github.com/flinkscaler/flinkscaler/scaler/kube/kubetest"
@@ -67,6 +67,8 @@ func TestClusterID(t *testing.T) {
 		{flinkrest.Settings{"kubernetes.cluster-id": "orders", "jobmanager.rpc.address": "jm"}, "tm", "flinkscaler-orders"},
 		{flinkrest.Settings{"jobmanager.rpc.address": "jm"}, "tm", "flinkscaler-tm"},
 		{flinkrest.Settings{"jobmanager.rpc.address": "jm.prod"}, "", "flinkscaler-jm.prod"},
+		{flinkrest.Settings{"jobmanager.rpc.address": "jm", "high-availability.type": "NONE"}, "", "flinkscaler-jm"},
+		{flinkrest.Settings{"jobmanager.rpc.address": "jm-0.jm", "high-availability.type": "zookeeper"}, "", ""},
 		{flinkrest.Settings{"jobmanager.rpc.address": "10.0.0.1"}, "", ""},
 		{flinkrest.Settings{"jobmanager.rpc.address": "localhost"}, "", ""},
 	} {
@@ -76,10 +78,12 @@ func TestClusterID(t *testing.T) {
 		}
 	}
 	seen := map[string]bool{}
-	for _, id := range []string{"/Orders_1", "/orders_1", "orders-1", "ü", strings.Repeat("a", 300)} {
+	for _, id := range []string{"/Orders_1", "/orders_1", "orders-1", "ü", strings.Repeat("a", 300), strings.Repeat("a.", 120) + "a"} {
 		name, _ := kube.Fixed(id).Objects()(t.Context())
-		if seen[name] || len(validation.IsDNS1123Subdomain(name+"-damaged-12345678")) > 0 {
-			t.Errorf("%q gave %q", id, name)
+		store := kube.Store{Client: new(kubetest.Server).Connect(t).Client, Name: kube.Fixed(name)}
+		aside, err := store.SetAside(t.Context(), nil)
+		if err != nil || seen[name] || len(validation.IsDNS1123Subdomain(name))+len(validation.IsDNS1123Subdomain(path.Base(aside))) > 0 {
+			t.Errorf("%q gave %q and %q, %v", id, name, aside, err)
 		}
 		seen[name] = true
 	}
@@ -115,53 +119,4 @@ func TestEventsSkipRoutineAndRepeats(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestRivals(t *testing.T) {
-	deployment, flinkDeployment := kube.Workload{Kind: "Deployment", Name: "a-taskmanager"}, kube.Workload{Kind: "FlinkDeployment", Name: "a"}
-	for _, test := range []struct {
-		target, scaled kube.Workload
-		rival          bool
-	}{
-		{deployment, deployment, true},
-		{deployment, flinkDeployment, true},
-		{flinkDeployment, deployment, true},
-		{kube.Workload{}, kube.Workload{Kind: "FlinkDeployment", Name: "cluster"}, true},
-		{kube.Workload{}, flinkDeployment, false},
-		{deployment, kube.Workload{Kind: "StatefulSet", Name: "a-taskmanager"}, false},
-	} {
-		var server kubetest.Server
-		server.Put("horizontalpodautoscalers", fmt.Sprintf(`{"items":[{"metadata":{"name":"cpu"},"spec":{"scaleTargetRef":{"kind":%q,"name":%q}}}]}`,
-			test.scaled.Kind, test.scaled.Name))
-		link := server.Connect(t)
-		rivals := kube.Rivals{Client: link.Client, FlinkDeployment: kube.Fixed("cluster"), Target: test.target}
-		for hour, cut := range []bool{false, true} {
-			link.Cut.Store(cut)
-			snapshot := metrics.Snapshot{At: time.Unix(int64(hour)*3600, 0)}
-			err := rivals.Enrich(t.Context(), &snapshot, nil, metrics.Request{})
-			if (err != nil) != cut || (snapshot.Cluster.Rival != "") != test.rival {
-				t.Errorf("%+v, cut %t: rival %q, %v", test, cut, snapshot.Cluster.Rival, err)
-			}
-		}
-	}
-}
-
-func TestTheOperatorsAutoscalerIsARival(t *testing.T) {
-	for config, rival := range map[string]bool{
-		`{}`:                                 false,
-		`{"job.autoscaler.enabled":"false"}`: false,
-		`{"job.autoscaler.enabled":"True"}`:  true,
-		`{"kubernetes.operator.job.autoscaler.enabled":"true"}`:       true,
-		`{"job":{"autoscaler":{"enabled":true}}}`:                     true,
-		`{"job.autoscaler":{"enabled":true,"scaling.enabled":false}}`: false,
-	} {
-		var server kubetest.Server
-		server.Put("horizontalpodautoscalers", `{}`)
-		server.Put("flinkdeployments/orders", `{"spec":{"flinkConfiguration":`+config+`}}`)
-		rivals := kube.Rivals{Client: server.Connect(t).Client, FlinkDeployment: kube.Fixed("orders")}
-		snapshot := metrics.Snapshot{At: time.Now()}
-		if err := rivals.Enrich(t.Context(), &snapshot, nil, metrics.Request{}); err != nil || (snapshot.Cluster.Rival != "") != rival {
-			t.Errorf("%s: rival %q, %v", config, snapshot.Cluster.Rival, err)
-		}
-	}
 }

@@ -50,7 +50,8 @@ func (fetch JobManagerConfig) FlinkDeployment() Name {
 	}).remembered()
 }
 
-// ClusterID is the Flink cluster's id. One that has none goes by its TaskManager target, or else by the JobManager's host name.
+// ClusterID is the Flink cluster's id. One that has none goes by its TaskManager target, or else,
+// without high availability, by the JobManager's host name.
 func (fetch JobManagerConfig) ClusterID(target string) Name {
 	return Name(func(ctx context.Context) (string, error) {
 		config, err := fetch(ctx)
@@ -58,7 +59,8 @@ func (fetch JobManagerConfig) ClusterID(target string) Name {
 			return "", fmt.Errorf("asking the JobManager for its cluster id: %w", err)
 		}
 		host := config.Get("jobmanager.rpc.address")
-		if host == "localhost" || net.ParseIP(host) != nil {
+		standbys := !strings.EqualFold(cmp.Or(config.Get("high-availability.type", "high-availability"), "none"), "none")
+		if standbys || host == "localhost" || net.ParseIP(host) != nil {
 			host = "" // two JobManagers of one cluster would disagree, and two clusters could agree
 		}
 		if id := cmp.Or(config.Get("kubernetes.cluster-id", "high-availability.cluster-id"), target, host); id != "" {

@@ -3,15 +3,13 @@ package kube
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/policies"
 )
@@ -19,9 +17,6 @@ import (
 const rivalsEvery = 30 * time.Second
 
 var autoscalers = Resource{Group: "autoscaling", Version: "v2", Plural: "horizontalpodautoscalers"}
-
-// FlinkDeployments is the Flink operator's resource.
-var FlinkDeployments = Resource{Group: "flink.apache.org", Version: "v1beta1", Plural: "flinkdeployments"}
 
 // Workload names an object that can be scaled.
 type Workload struct{ Kind, Name string }
@@ -36,12 +31,14 @@ type Rivals struct {
 	Target Workload
 
 	hpa, operator string
-	readAt        time.Time
-	fault         error
+	// sessionJobs are those that the operator's autoscaler scales.
+	sessionJobs []jobStatus
+	readAt      time.Time
+	fault       error
 }
 
 // Needs lists the permission to look for an HPA, which without a target of our own is too rare to wait for.
-// The FlinkDeployment's name is not known before the JobManager is up, so Enrich names that permission.
+// Whether the operator runs the cluster is not known before the JobManager is up, so Enrich names the permissions for that.
 func (r *Rivals) Needs(context.Context) ([]Permission, error) {
 	return []Permission{{Verb: "list", Resource: autoscalers, Optional: r.Target == Workload{}}}, nil
 }
@@ -55,7 +52,14 @@ func (r *Rivals) Enrich(ctx context.Context, snapshot *metrics.Snapshot, _ *poli
 		}
 		r.readAt, r.fault = snapshot.At, err
 	}
-	snapshot.Cluster.Rival = cmp.Or(r.hpa, r.operator, snapshot.Cluster.Rival)
+	snapshot.Cluster.Rival = cmp.Or(r.hpa, r.operator)
+	for i := range snapshot.Jobs {
+		// The name covers a job that has been submitted again since the last look.
+		job := &snapshot.Jobs[i]
+		if slices.ContainsFunc(r.sessionJobs, func(s jobStatus) bool { return s.JobID == job.ID || s.JobName != "" && s.JobName == job.Name }) {
+			job.Setup.ApacheAutoscaler = true
+		}
+	}
 	return r.fault
 }
 
@@ -70,15 +74,15 @@ func (r *Rivals) findHPA(ctx context.Context, flinkDeployment string) error {
 	r.hpa = ""
 	for _, hpa := range list {
 		scaled := hpa.Spec.ScaleTargetRef
-		if pods := scaled.podOwner(); pods == r.Target.podOwner() || pods == (Workload{"FlinkDeployment", flinkDeployment}).podOwner() {
+		if pods := scaled.PodOwner(); pods == r.Target.PodOwner() || pods == (Workload{"FlinkDeployment", flinkDeployment}).PodOwner() {
 			r.hpa = fmt.Sprintf("the HorizontalPodAutoscaler %s on %s %s", hpa.Metadata.Name, scaled.Kind, scaled.Name)
 		}
 	}
 	return nil
 }
 
-// podOwner knows that the operator runs the TaskManagers of FlinkDeployment NAME as Deployment NAME-taskmanager.
-func (w Workload) podOwner() Workload {
+// PodOwner knows that the operator runs the TaskManagers of FlinkDeployment NAME as Deployment NAME-taskmanager.
+func (w Workload) PodOwner() Workload {
 	if w.Kind == "FlinkDeployment" {
 		return Workload{"Deployment", w.Name + "-taskmanager"}
 	}
@@ -89,29 +93,31 @@ func (r *Rivals) findOperators(ctx context.Context, name string) error {
 	if name == "" {
 		return nil
 	}
-	object, err := Get[struct {
-		Spec struct{ FlinkConfiguration map[string]json.RawMessage }
-	}](ctx, r.Client, FlinkDeployments, name)
+	cluster, err := Get[OperatorObject](ctx, r.Client, FlinkDeployments, name)
 	if err != nil && !apierrors.IsNotFound(err) {
 		return fmt.Errorf("checking that the operator's autoscaler is off: %w", err)
 	}
-	settings := flinkrest.Settings{}
-	flatten(settings, "", object.Spec.FlinkConfiguration)
 	r.operator = ""
-	if settings.Bool(false, "job.autoscaler.enabled") && settings.Bool(true, "job.autoscaler.scaling.enabled") {
-		r.operator = "the Apache autoscaler (job.autoscaler.enabled in FlinkDeployment " + name + ")"
+	if cluster.autoscaled(&cluster) {
+		r.operator = "the Apache autoscaler (job.autoscaler.enabled, for FlinkDeployment " + name + ")"
 	}
-	return nil
+	if err != nil || cluster.Spec.Job != nil {
+		r.sessionJobs = nil
+		return nil
+	}
+	return r.findSessionJobs(ctx, name, &cluster)
 }
 
-// flatten joins nested keys with dots, and drops the prefix that older operators gave the autoscaler's.
-func flatten(into flinkrest.Settings, prefix string, nested map[string]json.RawMessage) {
-	for key, value := range nested {
-		var deeper map[string]json.RawMessage
-		if json.Unmarshal(value, &deeper) == nil {
-			flatten(into, prefix+key+".", deeper)
-		} else {
-			into[strings.TrimPrefix(prefix+key, "kubernetes.operator.")] = strings.Trim(string(value), `"`)
+func (r *Rivals) findSessionJobs(ctx context.Context, name string, cluster *OperatorObject) error {
+	jobs, err := List[OperatorObject](ctx, r.Client, flinkSessionJobs, "")
+	if err != nil && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("checking that the operator's autoscaler is off for each FlinkSessionJob: %w", err)
+	}
+	r.sessionJobs = nil
+	for _, job := range jobs {
+		if job.Spec.DeploymentName == name && job.autoscaled(cluster) {
+			r.sessionJobs = append(r.sessionJobs, job.Status.JobStatus)
 		}
 	}
+	return nil
 }

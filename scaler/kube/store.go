@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"strings"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -78,7 +79,8 @@ func (s *Store) SetAside(ctx context.Context, data []byte) (where string, err er
 		return "", err
 	}
 	object := holding(data)
-	object.Metadata = ownMetadata(fmt.Sprintf("%s-damaged-%.4x", name, sha256.Sum256(data)))
+	stem := strings.TrimRight(fmt.Sprintf("%.230s", name), ".-") // a name has at most 253 characters
+	object.Metadata = ownMetadata(fmt.Sprintf("%s-damaged-%.4x", stem, sha256.Sum256(data)))
 	if _, err := Create(ctx, s.Client, configMaps, object); err != nil && !apierrors.IsAlreadyExists(err) {
 		return "", err
 	}

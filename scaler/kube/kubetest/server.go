@@ -25,7 +25,7 @@ import (
 type object map[string]json.RawMessage
 
 // Server keeps objects by their path within a namespace, such as leases/NAME. A merge patch replaces
-// top-level fields, and other patches are only recorded.
+// top-level fields, and other patches are only recorded. A later page of a list is kept as pods/CONTINUE-TOKEN.
 type Server struct {
 	// Deny refuses the access reviews that hold this text.
 	Deny atomic.Pointer[string]
@@ -63,7 +63,7 @@ func (l *Link) RoundTrip(request *http.Request) (*http.Response, error) {
 		body, _ = io.ReadAll(request.Body) // it is in memory
 	}
 	_, key, _ := strings.Cut(request.URL.Path, "/namespaces/test/")
-	status, reply := l.server.answer(request.Method, key, body)
+	status, reply := l.server.answer(request.Method, path.Join(key, request.URL.Query().Get("continue")), body)
 	recorder := httptest.NewRecorder()
 	recorder.Header().Set("Content-Type", "application/json")
 	recorder.WriteHeader(status)

@@ -6,6 +6,11 @@
 {{ .Values.clusterID | default .Release.Name }}
 {{- end }}
 
+{{/* The Lease and the state ConfigMap, which flinkscaler makes itself. */}}
+{{- define "flinkscaler.objects" -}}
+flinkscaler-{{ include "flinkscaler.clusterID" . }}
+{{- end }}
+
 {{- define "flinkscaler.serviceAccount" -}}
 {{ .Values.serviceAccount.name | default (include "flinkscaler.name" .) }}
 {{- end }}

@@ -6,7 +6,7 @@ metadata:
   namespace: {{ .Release.Namespace | quote }}
 {{- end }}
 {{- if .Values.rbac.create }}
-{{- $own := printf "flinkscaler-%s" (include "flinkscaler.clusterID" .) }}
+{{- $own := include "flinkscaler.objects" . }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -34,6 +34,9 @@ rules:
     resources: [flinkdeployments]
     resourceNames: [{{ include "flinkscaler.clusterID" . | quote }}]
     verbs: [get]
+  - apiGroups: [flink.apache.org]
+    resources: [flinksessionjobs]
+    verbs: [list]
   {{- with .Values.taskManagers }}
   {{- $kind := dir . }}
   {{- $name := base . | quote }}
