@@ -14,6 +14,11 @@ describe() {
 		--query "AutoScalingGroups[0].$1" --output text
 }
 
+if [ "$(describe DesiredCapacity)" = None ]; then
+	echo "there is no Auto Scaling group $TASKMANAGER_GROUP in this account and region" >&2
+	exit 1
+fi
+
 members=$(describe "Instances[?LifecycleState=='InService'].InstanceId")
 for id in "$@"; do
 	if ! echo "$members" | tr '\t' '\n' | grep -Fqx -- "$id"; then

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -79,42 +80,48 @@ func (c *Command) Scale(ctx context.Context, count int, remove []string) error {
 		return fmt.Errorf("%s is still at work on %d TaskManagers", c.program, c.asked.Value)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.limit)
-	var output tail
 	cmd := exec.CommandContext(ctx, c.program, append([]string{strconv.Itoa(count)}, remove...)...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "FLINKSCALER_") }) // our secrets
-	cmd.Stdout, cmd.Stderr = &output, &output
 	cmd.SysProcAttr = ownProcessGroup()
-	// A TaskManager that it started may keep the output open. For its sake too, only the program is killed at the limit.
-	cmd.WaitDelay = time.Second
+	// A pipe would close with the sidecar, and the next line printed would kill the program.
+	output, noOutput := os.CreateTemp("", "flinkscaler-scale-")
+	if noOutput == nil {
+		cmd.Stdout, cmd.Stderr = output, output
+		_ = os.Remove(output.Name()) // it lasts while it is open
+	}
+	finish := func() { cancel(); _ = output.Close() }
 	if err := cmd.Start(); err != nil {
-		cancel()
+		finish()
 		return err
 	}
 	before := c.asked
 	c.running, c.asked, c.agreedAt = true, metrics.Some(count), c.now()
 	go func() {
-		defer cancel()
+		defer finish()
 		err := cmd.Wait()
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		c.running = false
-		if err == nil || errors.Is(err, exec.ErrWaitDelay) {
+		if err == nil {
 			return
 		}
 		if ctx.Err() != nil {
 			err = fmt.Errorf("stopped after %s", c.limit)
 		}
 		c.asked = before
-		c.failure = fmt.Errorf("%s %d: %w; its last output: %q", c.program, count, err, strings.TrimSpace(string(output)))
+		said := fmt.Sprint("its output was not kept: ", noOutput)
+		if noOutput == nil {
+			said = fmt.Sprintf("its last output: %q", tail(output))
+		}
+		c.failure = fmt.Errorf("%s %d: %w; %s", c.program, count, err, said)
 	}()
 	return nil
 }
 
-// tail keeps the end of what is written to it.
-type tail []byte
-
-func (t *tail) Write(p []byte) (int, error) {
-	*t = append(*t, p...)
-	*t = (*t)[max(len(*t)-1000, 0):]
-	return len(p), nil
+// tail is the end of a file, as far as it can be read.
+func tail(file *os.File) string {
+	end := make([]byte, 1000)
+	size, _ := file.Seek(0, io.SeekEnd)
+	n, _ := file.ReadAt(end, max(size-int64(len(end)), 0))
+	return strings.TrimSpace(string(end[:n]))
 }

@@ -90,6 +90,20 @@ func TestCommandFailureIsReportedOnce(t *testing.T) {
 	}
 }
 
+func TestCommandDoesNotPrintIntoAPipeThatEndsWithTheSidecar(t *testing.T) {
+	if _, err := observeAfterRun(t, start(t, `[ ! -p /dev/stdout ] && [ ! -p /dev/stderr ]`, time.Minute, 4)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestCommandRunsWithoutATemporaryFolder(t *testing.T) {
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	c := start(t, `echo hello; echo ran > "$0.out"; exit 3`, time.Minute, 4)
+	if _, err := observeAfterRun(t, c); !strings.Contains(fmt.Sprint(err), "status 3; its output was not kept") || output(c.program) != "ran\n" {
+		t.Error(err)
+	}
+}
+
 func TestCommandWithArgumentsIsRefused(t *testing.T) {
 	if _, err := NewCommand("sh scale.sh", time.Minute); !strings.Contains(fmt.Sprint(err), "without a shell") {
 		t.Error(err)
@@ -98,17 +112,17 @@ func TestCommandWithArgumentsIsRefused(t *testing.T) {
 
 func TestAWSExampleNeverLetsTheGroupChoose(t *testing.T) {
 	for _, test := range []struct {
-		args, want string
-		desired    int
-		ok         bool
+		args, want, desired string
+		ok                  bool
 	}{
-		{"4", "set-desired-capacity --auto-scaling-group-name g --desired-capacity 4", 2, true},
-		{"1 i-2", "terminate-instance-in-auto-scaling-group --instance-id i-2 --should-decrement-desired-capacity", 1, true},
-		{"1", "", 2, false},
-		{"1 i-elsewhere", "", 2, false},
+		{"4", "set-desired-capacity --auto-scaling-group-name g --desired-capacity 4", "2", true},
+		{"1 i-2", "terminate-instance-in-auto-scaling-group --instance-id i-2 --should-decrement-desired-capacity", "1", true},
+		{"1", "", "2", false},
+		{"4", "", "None", false},
+		{"1 i-elsewhere", "", "2", false},
 	} {
 		aws := script(t, "aws", fmt.Sprintf(`shift; case "$*" in
-			*.DesiredCapacity*) echo %d;; describe*) printf 'i-1\ti-2\n';; *) printf %%s "$*" >> "$0.out";; esac`, test.desired))
+			*.DesiredCapacity*) echo %s;; describe*) printf 'i-1\ti-2\n';; *) printf %%s "$*" >> "$0.out";; esac`, test.desired))
 		cmd := exec.Command("../../deploy/scale-commands/aws-autoscaling-group.sh", strings.Fields(test.args)...)
 		cmd.Env = []string{"TASKMANAGER_GROUP=g", "PATH=" + filepath.Dir(aws) + ":" + os.Getenv("PATH")}
 		if said, err := cmd.CombinedOutput(); (err == nil) != test.ok || output(aws) != test.want {

@@ -1,11 +1,9 @@
 package targets
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
@@ -17,6 +15,7 @@ var pods = kube.Resource{Version: "v1", Plural: "pods"}
 type pod struct {
 	Metadata struct {
 		Name              string
+		GenerateName      string
 		DeletionTimestamp string
 		Labels            struct {
 			Template string `json:"pod-template-hash"`
@@ -36,7 +35,7 @@ type (
 	condition struct{ Type, Status string }
 )
 
-// member is a live pod of the workload, with the TaskManagers that have registered from it.
+// member is a pod of the workload, with the TaskManagers that have registered from it.
 // There are two for a while after its container has restarted.
 type member struct {
 	pod
@@ -50,7 +49,18 @@ func (w *Workload) members(ctx context.Context, selector string) ([]member, erro
 	if err != nil {
 		return nil, fmt.Errorf("listing the pods of %s: %w", w, err)
 	}
-	return match(list, w.taskManagers), nil
+	return slices.DeleteFunc(match(list, w.taskManagers), w.foreign), nil
+}
+
+// foreign finds the pods of another workload that carry the same labels, as two clusters made from one manifest do.
+func (w *Workload) foreign(m member) bool {
+	if w.Kind == statefulSet {
+		set, _ := m.ordinal()
+		return set != w.Name
+	}
+	name := w.PodOwner().Name
+	// A Deployment can adopt a ReplicaSet of any name, so a pod that may run one of our TaskManagers counts.
+	return m.Metadata.GenerateName != name+"-"+m.Metadata.Labels.Template+"-" && len(m.taskManagers) == 0 && !m.suspect
 }
 
 // match traces each TaskManager to its pod: by its id, or else by its host name or IP address.
@@ -84,8 +94,11 @@ func match(list []pod, taskManagers []metrics.TaskManager) []member {
 	for i, m := range members {
 		members[i].suspect = untraced && len(m.taskManagers) == 0 && m.Status.Phase != "Pending"
 	}
-	return slices.DeleteFunc(members, func(m member) bool { return m.Metadata.DeletionTimestamp != "" || m.ended() })
+	return members
 }
+
+// gone is set for a pod that its workload no longer counts.
+func (p pod) gone() bool { return p.Metadata.DeletionTimestamp != "" || p.ended() }
 
 func (p pod) ended() bool { return p.Status.Phase == "Succeeded" || p.Status.Phase == "Failed" }
 
@@ -102,21 +115,4 @@ func (p pod) health() int {
 		return 3
 	}
 	return 4
-}
-
-// byOrdinal is the order in which a StatefulSet removes pods.
-func byOrdinal(a, b member) int {
-	ordinal := func(m member) int {
-		n, _ := strconv.Atoi(m.Metadata.Name[strings.LastIndex(m.Metadata.Name, "-")+1:]) // a StatefulSet's pods all end in one
-		return n
-	}
-	return cmp.Compare(ordinal(b), ordinal(a))
-}
-
-func (m member) taskManagerIDs() []string {
-	ids := make([]string, len(m.taskManagers))
-	for i, tm := range m.taskManagers {
-		ids[i] = tm.ID
-	}
-	return ids
 }

@@ -54,12 +54,11 @@ func (w *Workload) prepareShrink(ctx context.Context, count int, remove []string
 	if err != nil {
 		return err
 	}
-	surplus := max(len(members)-count, 0)
 	if w.Kind == statefulSet {
-		slices.SortFunc(members, byOrdinal)
-		// It goes by ordinal, so a pod that is missing further down does not spare one at the top.
-		return harmless(members[:min(w.seen.Spec.Replicas-count, len(members))], remove)
+		return harmless(fromOrdinal(members, w.seen.Spec.Replicas, count), remove)
 	}
+	members = slices.DeleteFunc(members, member.gone)
+	surplus := max(len(members)-count, 0)
 	if slices.ContainsFunc(members, func(m member) bool { return m.Metadata.Labels != members[0].Metadata.Labels }) {
 		return errors.New("during a rollout Kubernetes does not let us choose the pods")
 	}

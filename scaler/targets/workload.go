@@ -66,6 +66,8 @@ type scale struct {
 	Metadata struct{ UID types.UID }
 	Spec     struct{ Replicas int }
 	Status   struct{ Selector string }
+	// unset is set for a FlinkDeployment whose count follows from its parallelism.
+	unset bool
 }
 
 // NewWorkload returns the target for a workload that ParseWorkload gave.
@@ -118,9 +120,12 @@ func (w *Workload) Observe(ctx context.Context, cluster *metrics.Cluster) error 
 		if err != nil {
 			return err
 		}
-		slices.SortFunc(members, byOrdinal)
-		for _, m := range members {
-			cluster.Target.NextToGo = append(cluster.Target.NextToGo, m.taskManagerIDs()...)
+		// Pods that are left over from an earlier shrink go anyway.
+		leftOver := len(fromOrdinal(slices.Clone(members), current.Spec.Replicas, current.Spec.Replicas))
+		for _, m := range fromOrdinal(members, current.Spec.Replicas, 0)[leftOver:] {
+			for _, tm := range m.taskManagers {
+				cluster.Target.NextToGo = append(cluster.Target.NextToGo, tm.ID)
+			}
 		}
 	}
 	w.seen = current
@@ -157,14 +162,14 @@ func (w *Workload) Scale(ctx context.Context, count int, remove []string) error 
 	if err := w.setReplicas(ctx, from, count); err != nil {
 		return fmt.Errorf("scaling %s from %d to %d: %w", w, from, count, err)
 	}
-	w.seen.Spec.Replicas = count
+	w.seen.Spec.Replicas, w.seen.unset = count, false
 	return nil
 }
 
 func (w *Workload) setReplicas(ctx context.Context, from, to int) error {
 	resource := resources[w.Kind].Scale()
-	if w.Kind == flinkDeployment || from == 0 {
-		// The field may be absent, and then there is nothing to test.
+	if w.seen.unset || from == 0 {
+		// The field is absent, so there is nothing to test.
 		var patch struct {
 			Spec struct {
 				Replicas int `json:"replicas"`

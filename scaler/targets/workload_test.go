@@ -1,7 +1,9 @@
 package targets
 
 import (
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -13,7 +15,7 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler/kube/kubetest"
 )
 
-// fleet builds pods p-0, p-1 and so on, and their TaskManagers tm-0, tm-1, from one description each.
+// fleet builds pods tms-0, tms-1 and so on, and their TaskManagers tm-0, tm-1, from one description each.
 func fleet(t testing.TB, kind string, descriptions ...string) (*kubetest.Server, *Workload, *metrics.Cluster) {
 	server, cluster, replicas := &kubetest.Server{}, &metrics.Cluster{}, 0
 	var items []string
@@ -24,26 +26,32 @@ func fleet(t testing.TB, kind string, descriptions ...string) (*kubetest.Server,
 			}
 			return no
 		}
+		if description == "missing" {
+			replicas++
+			continue
+		}
+		owner := pick("foreign", "other", "tms")
 		ip := pick("hostNetwork", "10.9.9.9", fmt.Sprint("10.0.0.", i))
-		item := fmt.Sprintf(`{"metadata":{"name":"p-%d","deletionTimestamp":%s,"labels":{"pod-template-hash":%q},"annotations":{%s}},
+		item := fmt.Sprintf(`{"metadata":{"name":"%s-%d","generateName":%q,"deletionTimestamp":%s,"labels":{"pod-template-hash":%q},"annotations":{%s}},
 			"spec":{"nodeName":"n"},"status":{"phase":%q,"podIPs":[{"ip":%q}],"conditions":[{"type":"Ready","status":%q}]}}`,
-			i, pick("leaving", `"2026-01-01T00:00:00Z"`, "null"), pick("new", "new", "old"),
+			owner, i, pick("adopted", "earlier", kube.Workload{Kind: kind, Name: owner}.PodOwner().Name)+"-"+pick("new", "new", "old")+"-", pick("leaving", `"2026-01-01T00:00:00Z"`, "null"), pick("new", "new", "old"),
 			pick("marked", `"controller.kubernetes.io/pod-deletion-cost":"-2147483648"`, ""),
 			pick("pending", "Pending", "Running"), ip, pick("unready", "False", "True"))
 		items = append(items, item)
-		server.Put(fmt.Sprint("pods/p-", i), item)
-		if !strings.Contains(description, "leaving") {
+		server.Put(fmt.Sprint("pods/tms-", i), item)
+		if !regexp.MustCompile("leaving|foreign|leftOver").MatchString(description) {
 			replicas++
 		}
-		tm := metrics.TaskManager{ID: fmt.Sprint("tm-", i), Address: pick("dns", fmt.Sprintf("p-%d.flink.svc", i), ip)}
+		tm := metrics.TaskManager{ID: fmt.Sprint("tm-", i), Address: pick("dns", fmt.Sprintf("tms-%d.flink.svc", i), ip)}
 		if !strings.Contains(description, "unknown") {
 			tm.RunsTasks = metrics.Some(strings.Contains(description, "busy"))
 		}
-		if !strings.Contains(description, "pending") && !strings.Contains(description, "starting") {
+		if !regexp.MustCompile("pending|starting|foreign").MatchString(description) {
 			cluster.TaskManagers = append(cluster.TaskManagers, tm)
 		}
 	}
-	server.Put("pods", `{"items":[`+strings.Join(items, ",")+`]}`)
+	server.Put("pods", `{"metadata":{"continue":"more"},"items":[`+items[0]+`]}`)
+	server.Put("pods/more", `{"items":[`+strings.Join(items[1:], ",")+`]}`)
 	server.Put(resources[kind].Plural+"/tms/scale", fmt.Sprintf(`{"spec":{"replicas":%d},"status":{"selector":"app=flink"}}`, replicas))
 	target := NewWorkload(server.Connect(t).Client, kube.Workload{Kind: kind, Name: "tms"})
 	target.settle = 0
@@ -58,18 +66,26 @@ func TestShrink(t *testing.T) {
 		// patched lists the pods that are marked, and with a minus those that are unmarked.
 		patched, refusal string
 	}{
-		"the named go":                   {deployment, "idle,busy,idle,idle", 2, "tm-0 tm-3", "p-0 p-3", ""},
-		"a busy one goes if named":       {deployment, "busy,busy dns", 1, "tm-1", "p-1", ""},
+		"the named go":                   {deployment, "idle,busy,idle,idle", 2, "tm-0 tm-3", "tms-0 tms-3", ""},
+		"a busy one goes if named":       {deployment, "busy,busy dns", 1, "tm-1", "tms-1", ""},
 		"no busy one goes unnamed":       {deployment, "busy,busy,idle", 1, "tm-2", "", "runs tasks"},
 		"unknown counts as busy":         {deployment, "unknown,unknown", 1, "", "", "runs tasks"},
-		"the unregistered need no name":  {deployment, "busy,idle,starting,pending", 2, "", "p-3 p-2", ""},
-		"an unready pod would go first":  {deployment, "busy unready,idle", 1, "tm-1", "", "p-0 runs tasks"},
-		"an old mark is taken off":       {deployment, "busy marked,idle", 1, "tm-1", "p-1 -p-0", ""},
-		"a leaving pod is not counted":   {deployment, "idle leaving,busy,idle", 1, "tm-2", "p-2", ""},
+		"the unregistered need no name":  {deployment, "busy,idle,starting,pending", 2, "", "tms-3 tms-2", ""},
+		"an unready pod would go first":  {deployment, "busy unready,idle", 1, "tm-1", "", "tms-0 runs tasks"},
+		"an old mark is taken off":       {deployment, "busy marked,idle", 1, "tm-1", "tms-1 -tms-0", ""},
+		"a leaving pod is not counted":   {deployment, "idle leaving,busy,idle", 1, "tm-2", "tms-2", ""},
 		"not during a rollout":           {deployment, "busy new,idle", 1, "tm-1", "", "rollout"},
 		"pods that cannot be told apart": {deployment, "busy hostNetwork,idle hostNetwork", 1, "tm-1", "", "taskmanager.resource-id"},
 		"the highest ordinal is idle":    {statefulSet, "busy,idle", 1, "tm-1", "", ""},
-		"the highest ordinal is busy":    {statefulSet, "idle,busy", 1, "tm-0", "", "p-1 runs tasks"},
+		"the highest ordinal is busy":    {statefulSet, "idle,busy", 1, "tm-0", "", "tms-1 runs tasks"},
+		"pods that never came go":        {statefulSet, "busy,busy,pending,missing,missing", 2, "", "", ""},
+		"a left-over pod hides none":     {statefulSet, "busy,busy,idle leftOver", 1, "tm-2", "", "tms-1 runs tasks"},
+		"a missing pod spares none":      {statefulSet, "missing,busy,idle", 1, "tm-2", "", "tms-1 runs tasks"},
+		"ordinals start above zero":      {statefulSet, "foreign,foreign,busy,busy,idle", 2, "tm-4", "", ""},
+		"and a busy one is still seen":   {statefulSet, "foreign,foreign,busy,busy,idle", 1, "tm-4", "", "tms-3 runs tasks"},
+		"another set's pod hides none":   {statefulSet, "busy,busy,foreign", 1, "", "", "tms-1 runs tasks"},
+		"another's pods are no rollout":  {deployment, "busy,idle,foreign new", 1, "tm-1", "tms-1", ""},
+		"adopted pods are ours":          {deployment, "busy adopted,idle adopted", 1, "tm-1", "tms-1", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server, target, cluster := fleet(t, test.kind, strings.Split(test.pods, ",")...)
@@ -97,7 +113,7 @@ func TestShrink(t *testing.T) {
 }
 
 func TestStatefulSetTellsWhoIsNextToGo(t *testing.T) {
-	_, target, cluster := fleet(t, statefulSet, append(slices.Repeat([]string{"busy"}, 11), "pending")...)
+	_, target, cluster := fleet(t, statefulSet, append(slices.Repeat([]string{"busy"}, 11), "pending", "idle leftOver")...)
 	err := target.Observe(t.Context(), cluster)
 	if got := cluster.Target; err != nil || got.Choosy || got.Replicas != metrics.Some(12) || !slices.Equal(got.NextToGo[:2], []string{"tm-10", "tm-9"}) {
 		t.Errorf("%+v, %v", got, err)
@@ -117,6 +133,18 @@ func TestFlinkDeploymentOnlyWhereItScalesInPlace(t *testing.T) {
 		usable := refusal == ""
 		if !strings.Contains(fmt.Sprint(err), refusal) || cluster.Target.Configured != usable || (scaleErr == nil) != usable || (len(server.Writes()) > 0) != usable {
 			t.Errorf("%s: %+v, %v, %v", spec, cluster.Target, err, scaleErr)
+		}
+	}
+}
+
+func TestFlinkDeploymentsCountIsComparedOnceItIsSet(t *testing.T) {
+	for taskManager, compared := range map[string]bool{`{}`: false, `{"replicas":1}`: true} {
+		server, target, cluster := fleet(t, flinkDeployment, "busy")
+		server.Put("flinkdeployments/tms", `{"spec":{"mode":"standalone","flinkConfiguration":{"scheduler-mode":"reactive"},"taskManager":`+taskManager+`},
+			"status":{"taskManager":{"replicas":1}}}`)
+		err := errors.Join(target.Observe(t.Context(), cluster), target.Scale(t.Context(), 2, nil))
+		if writes := server.Writes(); err != nil || len(writes) != 1 || strings.Contains(writes[0], `"op":"test"`) != compared {
+			t.Errorf("%s: %q, %v", taskManager, writes, err)
 		}
 	}
 }
