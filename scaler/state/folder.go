@@ -12,7 +12,10 @@ import (
 	"regexp"
 )
 
-const fileName = "state.json.gz"
+const (
+	fileName   = "state.json.gz"
+	unfinished = fileName + ".new-*"
+)
 
 // Folder is a store in the folder of this path, which is made at the first save.
 type Folder string
@@ -54,7 +57,12 @@ func (f Folder) Save(_ context.Context, data []byte) error {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(string(f), fileName+".new-*")
+	// A process that was killed while saving has left its file behind.
+	leftOver, _ := fs.Glob(os.DirFS(string(f)), unfinished) // the pattern is well formed
+	for _, name := range leftOver {
+		_ = os.Remove(filepath.Join(string(f), name))
+	}
+	file, err := os.CreateTemp(string(f), unfinished)
 	if err != nil {
 		return err
 	}

@@ -64,6 +64,16 @@ func TestFolderKeepsMemory(t *testing.T) {
 	}
 }
 
+func TestSaveClearsWhatAKilledSaveLeft(t *testing.T) {
+	folder := t.TempDir()
+	if err := errors.Join(os.WriteFile(filepath.Join(folder, "state.json.gz.new-1"), nil, 0o600), Folder(folder).Save(t.Context(), encoded(t))); err != nil {
+		t.Fatal(err)
+	}
+	if files, err := os.ReadDir(folder); err != nil || len(files) != 1 {
+		t.Errorf("%v, %v", files, err)
+	}
+}
+
 func TestEachStateSetAsideIsKept(t *testing.T) {
 	folder, kept := Folder(t.TempDir()), map[string]string{}
 	for _, content := range []string{"first", ""} {
