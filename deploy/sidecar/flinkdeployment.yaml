@@ -4,11 +4,13 @@
 spec:
   flinkConfiguration:
     jobmanager.scheduler: adaptive
+    # If it was on, the operator drops its parallelisms too: first set job.parallelism to carry the present load.
     job.autoscaler.enabled: "false"
+    # By default the lists below are merged with those of spec.podTemplate by position, which would overwrite your first volume.
+    kubernetes.operator.pod-template.merge-arrays-by-name: "true"  # needs operator 1.5; it applies to taskManager.podTemplate too
   jobManager:
     podTemplate:
       spec:
-        # The operator merges these lists with those of spec.podTemplate by position, not by name.
         containers:
           - name: flink-main-container
           # It has no probes: an unready sidecar would take the JobManager out of its Service.

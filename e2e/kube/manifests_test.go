@@ -80,9 +80,13 @@ func manifestsPassADryRun(w *world) {
 	for _, target := range append([]string{""}, targetKinds...) {
 		w.dryRun(w.chart("orders", target))
 	}
+	sharing := w.chart("flinkscaler", "")
+	if w.dryRun(sharing); !strings.Contains(sharing, "helm.sh/resource-policy: keep") {
+		w.Error("uninstalling a release named flinkscaler would delete the state")
+	}
 }
 
-// withoutFlink starts a sidecar whose JobManager is not up yet.
+// withoutFlink starts a sidecar whose JobManager is not up yet. It competes for the Lease in its first 20 s.
 func (w *world) withoutFlink(account, clusterID, target string) *stack.Sidecar {
 	return w.startSidecar(account+"-"+filepath.Dir(target), "http://"+stack.Loopback(w.FreePort()), policy(4),
 		"FLINKSCALER_KUBECONFIG="+w.configOf(account), "FLINKSCALER_CLUSTER_ID="+clusterID, "FLINKSCALER_TASKMANAGERS="+target)

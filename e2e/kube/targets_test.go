@@ -77,19 +77,29 @@ func flinkDeploymentIsScaled(w *world) {
 	if got := w.kubectl("get", "flinkdeployment", "flink", "-o", "jsonpath={.spec.taskManager.replicas}"); got != "3" {
 		w.Errorf("replicas are %q", got)
 	}
+	w.must(target.Scale(w.Context(), 4, nil))
+	w.kubectl("patch", "flinkdeployment", "flink", "--type=merge", "-p", `{"spec":{"taskManager":{"replicas":6}}}`)
+	if err := target.Scale(w.Context(), 5, nil); err == nil || !strings.Contains(err.Error(), "someone else") {
+		w.Errorf("overwriting another's count gave: %v", err)
+	}
 }
 
 func rivalsAreFound(w *world) {
 	rivals := kube.Rivals{Client: w.asSidecar("deployment"), FlinkDeployment: kube.Fixed("flink"), Target: kube.Workload{Kind: "Deployment", Name: "flink-taskmanager"}}
 	var snapshot metrics.Snapshot
 	finds := func(want string) {
-		snapshot = metrics.Snapshot{At: snapshot.At.Add(time.Hour)}
+		snapshot = metrics.Snapshot{At: snapshot.At.Add(time.Hour), Jobs: []metrics.Job{{ID: "1"}, {ID: "2"}}}
 		w.must(rivals.Enrich(w.Context(), &snapshot, nil, metrics.Request{}))
 		if got := snapshot.Cluster.Rival; !strings.Contains(got, want) || (got == "") != (want == "") {
 			w.Errorf("the rival is %q, not %q", got, want)
 		}
 	}
+	w.pipe("---\n"+`{apiVersion: flink.apache.org/v1beta1, kind: FlinkSessionJob, metadata: {name: orders},
+  spec: {deploymentName: flink, flinkConfiguration: {job.autoscaler.enabled: "true"}}, status: {jobStatus: {jobId: "1"}}}`+"\n", "apply", "-f", "-")
 	finds("")
+	if !snapshot.Jobs[0].Setup.ApacheAutoscaler || snapshot.Jobs[1].Setup.ApacheAutoscaler {
+		w.Errorf("the operator scales only the first of %+v", snapshot.Jobs)
+	}
 	w.kubectl("patch", "flinkdeployment", "flink", "--type=merge", "-p", `{"spec":{"flinkConfiguration":{"job.autoscaler.enabled":"true"}}}`)
 	finds("Apache")
 	w.pipe("---\n"+`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: by-cpu},
