@@ -5,9 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,11 +14,11 @@ import (
 	"github.com/go-json-experiment/json"
 	jsonv1 "github.com/go-json-experiment/json/v1"
 	promconfig "github.com/prometheus/common/config"
+
+	"github.com/flinkscaler/flinkscaler/flinkrest/endpoint"
 )
 
 const (
-	// MaxReplyBytes is the size of the largest reply that is read.
-	MaxReplyBytes  = 32 << 20
 	defaultTimeout = 10 * time.Second
 	// maxTargetBytes is the longest path and query that Flink's HTTP server takes.
 	maxTargetBytes = 4083
@@ -49,26 +47,9 @@ type Client struct {
 
 // New checks the configuration. It does not contact the JobManager.
 func New(config Config) (*Client, error) {
-	address, err := parseURL(config.URL)
+	address, client, err := endpoint.Open("Flink", config.URL, config.HTTP)
 	if err != nil {
 		return nil, err
-	}
-	options := config.HTTP
-	if user := address.User; user != nil {
-		if options.BasicAuth != nil || options.Authorization != nil {
-			return nil, errors.New("the Flink URL holds a user, and other credentials are set too: keep one of them")
-		}
-		password, _ := user.Password()
-		options.BasicAuth = &promconfig.BasicAuth{Username: user.Username(), Password: promconfig.Secret(password)}
-	}
-	// A redirect turns a PUT into a GET, which would pass for a write that worked.
-	options.FollowRedirects = false
-	if err := options.Validate(); err != nil {
-		return nil, fmt.Errorf("credentials for Flink: %w", err)
-	}
-	client, err := promconfig.NewClientFromConfig(options, "flink", promconfig.WithUserAgent("flinkscaler"))
-	if err != nil {
-		return nil, fmt.Errorf("TLS settings for Flink: %w", err)
 	}
 	client.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	if config.Transport != nil {
@@ -79,27 +60,6 @@ func New(config Config) (*Client, error) {
 		prefix: strings.TrimRight(address.EscapedPath(), "/"),
 		http:   client,
 	}, nil
-}
-
-// parseURL never quotes the text in its errors, since it may hold a password.
-func parseURL(text string) (*url.URL, error) {
-	text = strings.TrimSpace(text)
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
-	}
-	address, err := url.Parse(text)
-	switch {
-	case err != nil, strings.Contains(address.Path+address.RawQuery+address.Fragment, "@"):
-		return nil, errors.New("the Flink URL is not of the form http://host:8081/prefix; percent-encode any special character in a password")
-	case address.Scheme != "http" && address.Scheme != "https":
-		return nil, errors.New("the Flink URL must begin with http:// or https://")
-	case address.Hostname() == "":
-		return nil, errors.New("the Flink URL names no host")
-	case address.RawQuery != "":
-		return nil, errors.New("the Flink URL must not have a query")
-	}
-	// A fragment, as in an address copied from Flink's web page, is dropped.
-	return address, nil
 }
 
 // URL is the JobManager's address, without credentials.
@@ -136,20 +96,11 @@ func (c *Client) exchange(ctx context.Context, method, target string, body []byt
 	if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	response, err := c.http.Do(request)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		// It repeats the whole URL, with kilobytes of metric names.
-		err = wrapped.Err
-	}
+	response, data, err := endpoint.Do(c.http, request) //nolint:bodyclose // Do has closed it.
 	if err != nil {
 		return 0, nil, err
 	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, MaxReplyBytes+1))
-	if err == nil && len(data) > MaxReplyBytes {
-		err = fmt.Errorf("the reply is larger than %d MiB", MaxReplyBytes>>20)
-	}
-	return response.StatusCode, data, err
+	return response.StatusCode, data, nil
 }
 
 func jobPath(job string) string { return "/jobs/" + url.PathEscape(job) }

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/flinkscaler/flinkscaler/flinkrest"
+	"github.com/flinkscaler/flinkscaler/flinkrest/endpoint"
 	"github.com/flinkscaler/flinkscaler/flinkrest/flinktest"
 )
 
@@ -63,7 +64,7 @@ func TestBadRepliesAreErrors(t *testing.T) {
 		{200, "<html>Sign in</html>", "not Flink's JSON", false},
 		{200, `{"jobs":[{"jid":"a"`, "not Flink's JSON", false},
 		{200, `{}`, "no list of jobs", false},
-		{200, strings.Repeat(" ", flinkrest.MaxReplyBytes+1), "larger than 32 MiB", false},
+		{200, strings.Repeat(" ", endpoint.MaxReplyBytes+1), "larger than 32 MiB", false},
 	} {
 		server := flinktest.New(t, "2.2.0")
 		server.Reply("GET /jobs/overview", c.status, c.body)
@@ -85,9 +86,9 @@ func TestSlowReplyTimesOut(t *testing.T) {
 
 func TestRedirectedWriteIsAFailure(t *testing.T) {
 	server := flinktest.New(t, "2.2.0")
-	server.Handle("PUT "+server.Job+"/resource-requirements", http.RedirectHandler("/overview", http.StatusFound).ServeHTTP)
+	server.Handle("PUT "+server.Job+"/resource-requirements", http.RedirectHandler("/overview?token=s3cret", http.StatusFound).ServeHTTP)
 	err := server.Client().SetUpperBounds(t.Context(), server.JobID, []flinkrest.Vertex{{ID: "a", MaxParallelism: 4}}, map[string]int{"a": 2})
-	if err == nil || len(server.Requests()) != 1 {
+	if err == nil || len(server.Requests()) != 1 || !strings.Contains(err.Error(), "redirect to "+server.URL) || strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -161,7 +162,10 @@ func TestLongListOfNamesIsSplitAndEscapedOnce(t *testing.T) {
 }
 
 func TestSettingsReadFlinksUnits(t *testing.T) {
-	for text, want := range map[string]time.Duration{"30 s": 30 * time.Second, "5min": 5 * time.Minute, "250": 250 * time.Millisecond, "0ms": 0, "2 Hours": 2 * time.Hour} {
+	for text, want := range map[string]time.Duration{
+		"30 s": 30 * time.Second, "5min": 5 * time.Minute, "250": 250 * time.Millisecond, "0ms": 0, "2 Hours": 2 * time.Hour,
+		"PT1M30S": 90 * time.Second, "P1D": 24 * time.Hour, "p2dt0.5s": 48*time.Hour + time.Second/2,
+	} {
 		if got, ok := (flinkrest.Settings{"old": text}).Duration("new", "old"); !ok || got != want {
 			t.Errorf("%q: got %s, %t", text, got, ok)
 		}
@@ -171,7 +175,7 @@ func TestSettingsReadFlinksUnits(t *testing.T) {
 			t.Errorf("%q: got %d, %t", text, got, ok)
 		}
 	}
-	for _, text := range []string{"", "soon", "-1 s", "5 weeks", "9223372036854775807 d", "******"} {
+	for _, text := range []string{"", "soon", "-1 s", "5 weeks", "9223372036854775807 d", "******", "P", "PT-5S", "P1W", "P999999D"} {
 		if got, ok := (flinkrest.Settings{"key": text}).Duration("key"); ok {
 			t.Errorf("%q: got %s", text, got)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"strconv"
+	"strings"
 )
 
 // Metric is a metric's value or, when it was aggregated, its aggregates.
@@ -17,6 +18,11 @@ type Metric struct {
 
 // Metrics is keyed by name. Flink answers from its previous fetch, and starts a new one at most every 10 s.
 type Metrics map[string]Metric
+
+var scopeEscaper = strings.NewReplacer(" ", "_", ".", "_", ",", "_", ":", "_")
+
+// Scope spells the name of an operator or a topic as Flink does inside a metric's name.
+func Scope(name string) string { return scopeEscaper.Replace(name) }
 
 const aggregates = "agg=max,avg,sum&"
 

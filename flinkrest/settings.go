@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -56,9 +57,10 @@ func (s Settings) Number(keys ...string) (float64, bool) {
 // Duration reads Flink's forms: "30 s", "5min", milliseconds without a unit, or since 2.0 "PT1M30S".
 func (s Settings) Duration(keys ...string) (time.Duration, bool) {
 	text := s.Get(keys...)
-	if parts, isISO := strings.CutPrefix(strings.ToLower(text), "pt"); isISO {
-		duration, err := time.ParseDuration(parts)
-		return max(duration, 0), err == nil && duration >= 0
+	if match := isoDuration.FindStringSubmatch(strings.ToLower(text)); match != nil && match[1]+match[2] != "" {
+		days, _ := quantity(match[1], durationUnits)
+		rest, _ := time.ParseDuration(match[2])
+		return days + rest, true
 	}
 	return quantity(text, durationUnits)
 }
@@ -67,6 +69,8 @@ func (s Settings) Duration(keys ...string) (time.Duration, bool) {
 func (s Settings) Bytes(keys ...string) (int64, bool) {
 	return quantity(s.Get(keys...), byteUnits)
 }
+
+var isoDuration = regexp.MustCompile(`^p(\d{1,4}d)?(?:t((?:\d{1,6}h)?(?:\d{1,6}m)?(?:\d{1,9}(?:\.\d*)?s)?))?$`)
 
 var durationUnits = map[string]time.Duration{
 	"ns": time.Nanosecond, "nano": time.Nanosecond, "nanosecond": time.Nanosecond,

@@ -19,3 +19,11 @@ func (m Maybe[T]) Or(fallback T) T {
 	}
 	return fallback
 }
+
+// Share is part of whole, at most 1. It is unknown for a negative part, which is how the JVM says that it cannot tell.
+func Share(part Maybe[float64], whole float64) Maybe[float64] {
+	if !part.Known || part.Value < 0 || whole <= 0 {
+		return Maybe[float64]{}
+	}
+	return Some(min(part.Value/whole, 1))
+}

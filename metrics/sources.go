@@ -1,6 +1,10 @@
 package metrics
 
-import "maps"
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
 
 // PerSource keeps a T for each source vertex from one snapshot to the next. The zero value is ready for use.
 type PerSource[T any] struct{ kept map[sourceID]*T }
@@ -35,4 +39,15 @@ func (p *PerSource[T]) Track(jobs []*Job) []Tracked[T] {
 	}
 	maps.DeleteFunc(p.kept, func(id sourceID, _ *T) bool { return !present[id.job] })
 	return all
+}
+
+// FirstFault keeps the faults of a cluster with many jobs to one line. It is nil if all of them are.
+func FirstFault(errs []error) error {
+	switch errs = slices.DeleteFunc(slices.Clone(errs), func(err error) bool { return err == nil }); len(errs) {
+	case 0:
+		return nil
+	case 1:
+		return errs[0]
+	}
+	return fmt.Errorf("%w (and %d more like it)", errs[0], len(errs)-1)
 }

@@ -79,6 +79,7 @@ func New(t testing.TB, version string) *Server {
 	s.Reply("PUT "+s.Job+"/resource-requirements", http.StatusOK, "{}")
 	s.Reply("POST "+s.Job+"/checkpoints", http.StatusAccepted, `{"request-id":"r1"}`)
 	s.Metrics(s.Job, Source, recorded("source-metric-names"), recorded("source-metrics"))
+	s.Get(s.Job+"/vertices/"+Source+"/metrics", "[]")
 	s.Metrics(s.Job, Work, "[]", recorded("vertex-metrics"))
 	s.Metrics(s.Job, Sink, "[]", recorded("vertex-metrics"))
 	return s

@@ -73,7 +73,7 @@ func (f *clusterFacts) describe(registered []flinkrest.TaskManager) metrics.Clus
 	cluster := metrics.Cluster{
 		Version: f.version, Elastic: f.elastic(), Session: f.session(),
 		TaskManagerSize: f.size("taskmanager.memory.process.size",
-			"kubernetes.taskmanager.cpu.amount", "kubernetes.taskmanager.cpu", "yarn.containers.vcores", "taskmanager.cpu.cores"),
+			"taskmanager.cpu.cores", "kubernetes.taskmanager.cpu.amount", "kubernetes.taskmanager.cpu", "yarn.containers.vcores"),
 		JobManagerSize: f.size("jobmanager.memory.process.size",
 			"kubernetes.jobmanager.cpu.amount", "kubernetes.jobmanager.cpu", "yarn.appmaster.vcores"),
 	}
@@ -111,6 +111,7 @@ func (f *clusterFacts) describe(registered []flinkrest.TaskManager) metrics.Clus
 	return cluster
 }
 
+// size takes the keys for cores in Flink's order of rank.
 func (f *clusterFacts) size(memoryKey string, coreKeys ...string) metrics.Resources {
 	var size metrics.Resources
 	if cores, _ := f.settings.Number(coreKeys...); cores > 0 {
@@ -148,10 +149,6 @@ func readLoad(ctx context.Context, client *flinkrest.Client, version metrics.Ver
 
 const msPerSecond = 1000
 
-// share is unknown for a negative part, which is how the JVM says that it cannot tell.
 func share(part flinkrest.Number, whole float64) metrics.Maybe[float64] {
-	if !part.Known || part.Value < 0 || whole <= 0 {
-		return metrics.Maybe[float64]{}
-	}
-	return metrics.Some(min(part.Value/whole, 1))
+	return metrics.Share(maybe(part), whole)
 }

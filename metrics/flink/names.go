@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/flinkscaler/flinkscaler/flinkrest"
 )
 
 // sourceNames is what the list of a source vertex's metric names reveals.
@@ -25,9 +27,6 @@ var partitionPatterns = []*regexp.Regexp{
 	regexp.MustCompile(`^(.*)\.(?:KafkaSourceReader|KafkaConsumer)\.topic\.(.+)\.partition\.(\d+)\.currentOffsets?$`),
 	regexp.MustCompile(`^(.*)\.PulsarConsumer\.(.+)-partition-(\d+)\..*numMsgsReceived$`),
 }
-
-// scopeEscaper changes an operator's name as Flink does to make it part of a metric's name.
-var scopeEscaper = strings.NewReplacer(" ", "_", ".", "_", ",", "_", ":", "_")
 
 func parseSourceNames(vertexName string, names []string) sourceNames {
 	operators := sourceOperators(vertexName, names)
@@ -78,7 +77,7 @@ func sourceOperators(vertexName string, names []string) map[string]bool {
 	}
 	// The source heads the chain. Its scope is cut at 80 characters, so it may be only the beginning of the head's name.
 	head, _, _ := strings.Cut(vertexName, " -> ")
-	head = scopeEscaper.Replace(head)
+	head = flinkrest.Scope(head)
 	best := ""
 	for operator := range named {
 		if strings.HasPrefix(head, operator) && len(operator) > len(best) {

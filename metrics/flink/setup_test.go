@@ -110,3 +110,10 @@ func TestCheckpointSummary(t *testing.T) {
 		equal(t, reply, summarize(statistics), want)
 	}
 }
+
+func TestCoresSetForFlinkOutrankTheDeployers(t *testing.T) {
+	for _, deployers := range []string{"4", "-1.0"} {
+		facts := clusterFacts{settings: settings{"kubernetes.taskmanager.cpu.amount": deployers, "taskmanager.cpu.cores": "2"}}
+		equal(t, deployers, facts.describe(nil).TaskManagerSize.Cores, metrics.Some(2.0))
+	}
+}
