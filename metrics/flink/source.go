@@ -3,6 +3,7 @@ package flink
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/flinkrest"
@@ -25,6 +26,8 @@ type sourceReader struct {
 	settled bool
 	// lagReporters is how many subtasks have been seen to report pendingRecords.
 	lagReporters int
+	// leftover is the part of pendingRecords that belongs to an earlier run.
+	leftover float64
 }
 
 func (s *sourceReader) read(ctx context.Context, job *metrics.Job, vertex *metrics.Vertex, now time.Time) error {
@@ -75,7 +78,14 @@ func (s *sourceReader) read(ctx context.Context, job *metrics.Job, vertex *metri
 			vertex.Source.EmitLagSeconds = metrics.Some(max(lag.Value/1000, vertex.Source.EmitLagSeconds.Value))
 		}
 	}
-	return s.readLag(ctx, job.ID, vertex, values, list)
+	if err := s.readLag(ctx, job.ID, vertex, values, list); err != nil {
+		return err
+	}
+	if pending := &vertex.Source.Pending; pending.Value > 0 && len(s.names.topics) > 0 && (list && !young || s.leftover > 0) {
+		s.leftover, err = s.readLeftover(ctx, job.ID, vertex)
+		pending.Value = max(pending.Value-s.leftover, 0)
+	}
+	return err
 }
 
 func (s *sourceReader) sample(ctx context.Context, job *metrics.Job, vertex *metrics.Vertex, now time.Time, list bool) (flinkrest.Metrics, error) {
@@ -130,6 +140,34 @@ func (s *sourceReader) readLag(ctx context.Context, jobID string, vertex *metric
 	}
 	vertex.Source.Pending, vertex.Source.PendingSubtasks = pending, s.lagReporters
 	return nil
+}
+
+// readLeftover is the lag of the subtasks that have read nothing in this run. Kafka's reader registers its gauge
+// with the first record, and until then the JobManager serves the last value of the run before, however old.
+func (s *sourceReader) readLeftover(ctx context.Context, jobID string, vertex *metrics.Vertex) (leftover float64, err error) {
+	if len(s.names.read) != 1 {
+		return 0, nil
+	}
+	read, err := s.client.SubtaskMetrics(ctx, jobID, vertex.ID, vertex.Parallelism, s.names.read[0])
+	var silent []string
+	for id, count := range read {
+		if count.Value.Known && count.Value.Value == 0 {
+			silent = append(silent, strings.TrimSuffix(id, s.names.read[0]))
+		}
+	}
+	if len(silent) == 0 {
+		return 0, err
+	}
+	for _, name := range s.names.pending {
+		lags, err := s.client.SubtaskMetrics(ctx, jobID, vertex.ID, vertex.Parallelism, name)
+		if err != nil {
+			return 0, err
+		}
+		for _, index := range silent {
+			leftover += lags[index+name].Value.Value
+		}
+	}
+	return leftover, nil
 }
 
 // total adds up the named sums. It is unknown without a name, or when one of them is missing or negative.

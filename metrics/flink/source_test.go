@@ -1,6 +1,7 @@
 package flink
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -105,4 +106,23 @@ func TestLagOfTheRunBeforeALongRestoreIsForgotten(t *testing.T) {
 	equal(t, "before the first record", lag(), metrics.Source{})
 	f.setSource([]string{aggregate(pendingName, 7, 1)})
 	equal(t, "a tick later", lag(), metrics.Source{Pending: metrics.Some(7.0), PendingSubtasks: 1})
+}
+
+// Subtask 1 was 9,000 behind at the last rescale, and has since been given only quiet partitions.
+func TestLagLeftOverFromTheRunBeforeIsTakenOff(t *testing.T) {
+	f := newFixture(t, "2.2.0")
+	expect := func(what string, read, lag, want float64) {
+		f.setSource([]string{aggregate(pendingName, 40+lag, 2)}, partitionNames("Source__orders", "t", 4)...)
+		f.Get(f.Job+"/vertices/"+flinktest.Source+"/metrics", fmt.Sprintf(`[{"id":"0.Source__orders.numRecordsIn","value":"50"},
+			{"id":"1.Source__orders.numRecordsIn","value":"%g"},{"id":"0.%s","value":"40"},{"id":"1.%[2]s","value":"%g"}]`, read, pendingName, lag))
+		equal(t, what, f.job().Vertices[0].Source.Pending, metrics.Some(want))
+	}
+	expect("at first", 0, 9000, 40)
+	expect("a tick later", 0, 9000, 40)
+	expect("once it has read", 1, 7, 47)
+	f.Requests()
+	expect("from then on", 2, 8, 48)
+	if slices.ContainsFunc(f.Requests(), func(r flinktest.Request) bool { return strings.HasSuffix(r.Path, flinktest.Source+"/metrics") }) {
+		t.Error("the subtasks are still asked one by one")
+	}
 }
