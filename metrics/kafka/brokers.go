@@ -38,8 +38,9 @@ type Config struct {
 
 // Brokers is a connection to one Kafka cluster.
 type Brokers struct {
-	admin *kadm.Client
-	names topicNames
+	client *kgo.Client
+	admin  *kadm.Client
+	names  topicNames
 }
 
 // Connect checks the configuration. It does not contact the brokers.
@@ -60,16 +61,17 @@ func Connect(config Config) (*Brokers, error) {
 	if len(seeds) == 0 {
 		return nil, errors.New("the list of Kafka brokers is empty")
 	}
-	admin, err := kadm.NewOptClient(append(options, kgo.SeedBrokers(seeds...), kgo.ClientID("flinkscaler"), kgo.DisableClientMetrics(),
+	client, err := kgo.NewClient(append(options, kgo.SeedBrokers(seeds...), kgo.ClientID("flinkscaler"), kgo.DisableClientMetrics(),
 		kgo.DialTimeout(requestTimeout), kgo.RetryTimeout(requestTimeout), kgo.RequestRetries(1))...)
 	if err != nil {
 		return nil, fmt.Errorf("settings for Kafka: %w", err)
 	}
-	return &Brokers{admin: admin, names: topicNames{admin: admin, given: config.Topics}}, nil
+	admin := kadm.NewClient(client)
+	return &Brokers{client: client, admin: admin, names: topicNames{admin: admin, given: config.Topics}}, nil
 }
 
 // Close ends the connections.
-func (b *Brokers) Close() { b.admin.Close() }
+func (b *Brokers) Close() { b.client.Close() }
 
 func (c Config) security() ([]kgo.Opt, error) {
 	hasTLS, hasUser := c.TLS != promconfig.TLSConfig{}, c.Username != ""
@@ -142,24 +144,4 @@ func (c Config) password() (string, error) {
 		return "", fmt.Errorf("cannot read the Kafka password file: %w", errors.Unwrap(err))
 	}
 	return strings.TrimRight(string(data), "\r\n"), nil
-}
-
-// logEnds is where each partition of some topics ends.
-type logEnds struct {
-	// written counts open transactions, and stable does not.
-	written, stable kadm.ListedOffsets
-	// after is how long after the snapshot they were read.
-	after time.Duration
-	// err is why a topic may be missing.
-	err error
-}
-
-func (b *Brokers) ends(ctx context.Context, topics []string) logEnds {
-	var ends logEnds
-	ends.written, ends.err = b.admin.ListEndOffsets(ctx, topics...)
-	if len(ends.written) > 0 {
-		// A service without transactions may refuse this; its written end is then stable.
-		ends.stable, _ = b.admin.ListCommittedOffsets(ctx, topics...)
-	}
-	return ends
 }

@@ -84,15 +84,13 @@ func (l *Lag) read(ctx context.Context, all []watched) error {
 		}
 		return err
 	})
-	failed := slices.DeleteFunc(all, func(w watched) bool { return w.err == nil })
-	if len(failed) == 0 {
-		return nil
+	var errs []error
+	for _, w := range all {
+		if w.err != nil {
+			errs = append(errs, fmt.Errorf("reading the Kafka lag of %q in job %q: %w", w.vertex.Name, w.job.Name, w.err))
+		}
 	}
-	err := fmt.Errorf("reading the Kafka lag of %q in job %q: %w", failed[0].vertex.Name, failed[0].job.Name, failed[0].err)
-	if len(failed) > 1 {
-		err = fmt.Errorf("%w (and of %d more sources)", err, len(failed)-1)
-	}
-	return err
+	return metrics.FirstFault(errs)
 }
 
 // measure asks the brokers once for the topics of all sources.

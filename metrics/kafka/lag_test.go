@@ -4,6 +4,7 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	promconfig "github.com/prometheus/common/config"
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -260,6 +262,64 @@ func TestTransactionsAreNoLag(t *testing.T) {
 	w.expect(0, 1, 1) // The idle reader has left the aborted records, so there was nothing to read.
 	w.set(busyNow, 1000)
 	w.expect(50, 1, 1)
+}
+
+func TestOpenTransactionOutlastsALostAnswer(t *testing.T) {
+	w := newWorld(t, kfake.SeedTopics(1, "orders"))
+	w.write("orders", 10)
+	w.read("orders", 10)
+	client := w.producer(kgo.TransactionalID("upstream"))
+	if err := client.BeginTransaction(); err != nil {
+		t.Fatal(err)
+	}
+	w.produce(client, "orders", 50)
+	w.expect(0, 0, 1)
+	w.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Count: -1, When: func(request kmsg.Request) bool {
+		offsets, ok := request.(*kmsg.ListOffsetsRequest)
+		return ok && offsets.IsolationLevel == 1
+	}})
+	w.expect(0, 0, 1)
+}
+
+func TestDeletedRecordsAreNoLag(t *testing.T) {
+	w := newWorld(t, kfake.SeedTopics(2, "orders"))
+	w.write("orders", 5000, 5000)
+	w.read("orders", 10, 10)
+	if err := errors.Join(w.cluster.DeleteRecords("orders", 0, 5000), w.cluster.DeleteRecords("orders", 1, 4899)); err != nil {
+		t.Fatal(err)
+	}
+	w.expect(100, 0, 2)
+}
+
+func TestDescribeIsEnoughAndOneClosedTopicSparesTheRest(t *testing.T) {
+	describe := kfake.ACL{Resource: kmsg.ACLResourceTypeTopic, Name: "orders", Pattern: kmsg.ACLResourcePatternTypeLiteral, Operation: kmsg.ACLOperationDescribe, Allow: true}
+	w := newWorld(t, kfake.SeedTopics(1, "orders", "closed"), kfake.EnableSASL(), kfake.EnableACLs(), kfake.User("PLAIN", "me", "pw", describe)).
+		connect(Config{Protocol: "SASL_PLAINTEXT", Username: "me", Password: "pw"})
+	ends := w.lag.brokers.ends(t.Context(), []string{"closed", "orders"})
+	for _, listed := range []kadm.ListedOffsets{ends.written, ends.stable, ends.kept} {
+		if _, ok := offsetOf(listed, "orders", 0); !ok {
+			t.Errorf("the open topic has no offset: %+v", ends)
+		}
+	}
+	w.read("closed", 1)
+	w.expectFault("TOPIC_AUTHORIZATION_FAILED")
+}
+
+func TestAskingCreatesNoTopic(t *testing.T) {
+	w := newWorld(t, kfake.AllowAutoTopicCreation())
+	w.read("orders", 1)
+	w.expectFault("UNKNOWN_TOPIC")
+	if topics, err := kadm.NewClient(w.producer()).ListTopics(t.Context()); err != nil || len(topics) > 0 {
+		t.Errorf("the brokers have %v, %v", topics.Names(), err)
+	}
+}
+
+func TestPartitionWithoutAnAnswerSpoilsTheWhole(t *testing.T) {
+	w := newWorld(t, kfake.SeedTopics(2, "orders"))
+	w.write("orders", 10, 900)
+	w.read("orders", 10, 10)
+	w.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.ListOffsets}, Partitions: []int32{1}, Count: -1})
+	w.expectFault("UNKNOWN_SERVER_ERROR")
 }
 
 func TestPartitionCount(t *testing.T) {

@@ -56,6 +56,10 @@ func (s *source) measure(job *metrics.Job, vertex *metrics.Vertex, ends logEnds,
 			// A reader that has passed on nothing stands here or earlier.
 			now.position, guessed = now.end, true
 		}
+		// What retention has deleted will never be read, and in a quiet partition the reader's gauge never moves past it.
+		if kept, ok := offsetOf(ends.kept, trueNames[p.topic], p.number); ok {
+			now.position = max(now.position, min(kept, now.end))
+		}
 		marks[p] = now
 		if seen {
 			arrived, read = arrived+max(now.end-before.end, 0), read+max(now.position-before.position, 0)
@@ -96,15 +100,17 @@ func (s *source) readEnds(ends logEnds, trueNames map[string]string) (map[partit
 	for _, spelt := range s.reader.topics() {
 		topic := trueNames[spelt]
 		if len(ends.written[topic]) == 0 {
-			return nil, fmt.Errorf("topic %q: %w", topic, cmp.Or(ends.err, errors.New("the brokers do not list it")))
+			return nil, fmt.Errorf("topic %q: %w", topic, ends.whyMissing(topic))
 		}
 		for number, written := range ends.written[topic] {
 			if written.Err != nil || written.Offset < 0 {
 				return nil, fmt.Errorf("topic %q: %w", topic, cmp.Or(written.Err, errors.New("a partition has no end offset")))
 			}
 			p, ended := partition{spelt, number}, mark{end: written.Offset, stable: written.Offset}
-			if stable, ok := ends.stable.Lookup(topic, number); ok && stable.Err == nil && stable.Offset >= 0 {
-				ended.stable = min(stable.Offset, ended.end)
+			if stable, ok := offsetOf(ends.stable, topic, number); ok {
+				ended.stable = min(stable, ended.end)
+			} else if before := s.marks[p]; before.stable < before.end {
+				ended.stable = min(before.stable, ended.end) // One lost answer does not commit a transaction.
 			}
 			if s.subset == nil || s.subset[p] != "" || s.reader.gauges[p] != "" {
 				marks[p] = ended

@@ -8,10 +8,9 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-)
 
-// flinkSpelling changes a topic's name as Flink does to make it part of a metric's name.
-var flinkSpelling = strings.NewReplacer(" ", "_", ".", "_", ",", "_", ":", "_")
+	"github.com/flinkscaler/flinkscaler/flinkrest"
+)
 
 // topicNames finds a topic's true name from Flink's spelling of it.
 type topicNames struct {
@@ -27,7 +26,7 @@ func (n *topicNames) resolve(ctx context.Context, spelt string, now time.Time) (
 		return spelt, nil
 	}
 	matching := func(names []string) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return flinkSpelling.Replace(name) != spelt })
+		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return flinkrest.Scope(name) != spelt })
 	}
 	matches := matching(n.given)
 	if len(matches) == 0 {
