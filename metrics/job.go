@@ -164,6 +164,8 @@ type Source struct {
 	// A subtask reports it only once it has read a record, so it can cover too few.
 	Pending         Maybe[float64]
 	PendingSubtasks int
+	// Queried is set when Pending comes from the user's query, and so cannot be compared with a figure that does not.
+	Queried bool
 	// EmitLagSeconds is the age, by event time, of the record last emitted by the subtask that is furthest behind.
 	EmitLagSeconds Maybe[float64]
 	// Partitions counts all topics together.

@@ -76,6 +76,36 @@ func TestPromQLRecoversWeeksOfArrivals(t *testing.T) {
 	}
 }
 
+// Many sites drop task_attempt_id, so that a restart makes no new series.
+func TestPromQLNeedsNoAttemptLabel(t *testing.T) {
+	const minutes = 30
+	server, now := startMadeUp(t), time.Now()
+	for minute := range minutes + 1 {
+		at := now.Add(time.Duration(minute-minutes)*time.Minute - time.Second)
+		for index := range 2 {
+			task, operator := subtask("new", 0, index)
+			delete(task, "task_attempt_id")
+			delete(operator, "task_attempt_id")
+			for _, name := range []string{"accumulateBusyTimeMs", "accumulateIdleTimeMs", "accumulateBackPressuredTimeMs", "numRecordsIn", "numRecordsOut"} {
+				server.add(name, task, at, float64(minute))
+			}
+			server.add("operator_numRecordsIn", operator, at, float64(600*minute))
+			server.add("operator_currentEmitEventTimeLag", operator, at, float64(1000+1000*index))
+		}
+	}
+	server.send(t)
+
+	client, job := must(prometheus.New(prometheus.Config{URL: server.url}))(t), madeUpJob(now, 10*time.Minute)
+	check(t, prometheus.NewScrapes(client).Fill(t.Context(), &metrics.Cluster{}, []*metrics.Job{job}, false))
+	if source := job.Vertices[0]; source.Counters.Value.Subtasks != 2 || source.Source.EmitLagSeconds != metrics.Some(2.0) {
+		t.Errorf("got %+v; want 2 subtasks, and records 2 s old", source)
+	}
+	rates := must(client.History(t.Context(), job, prometheus.HistoryQuery{Until: now, Span: 15 * time.Minute, Step: time.Minute}))(t).Total()
+	if rate := rates[len(rates)/2]; !(math.Abs(rate-20) < 0.5) {
+		t.Errorf("the history is %v; want 20, from both subtasks", rates)
+	}
+}
+
 // The job has just shrunk from 4 subtasks to 2, the old series linger, and two replicas scrape each TaskManager at its own moment.
 func TestPromQLCountsTheRunningAttemptOnce(t *testing.T) {
 	server, now := startMadeUp(t), time.Now()

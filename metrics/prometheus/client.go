@@ -6,17 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/http"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	promconfig "github.com/prometheus/common/config"
 	"github.com/prometheus/common/model"
 
+	"github.com/flinkscaler/flinkscaler/flinkrest/endpoint"
 	"github.com/flinkscaler/flinkscaler/metrics"
 )
 
@@ -34,6 +35,7 @@ const (
 	operatorIn        = operator + "numRecordsIn"
 	operatorOut       = operator + "numRecordsOut"
 	pendingRecords    = operator + "pendingRecords"
+	emitLag           = operator + "currentEmitEventTimeLag"
 	worstLag          = operator + "KafkaSourceReader_KafkaConsumer_records_lag_max"
 	legacyWorstLag    = operator + "KafkaConsumer_records_lag_max"
 	offset            = operator + "KafkaSourceReader_topic_partition_currentOffset"
@@ -69,24 +71,7 @@ var selectorPattern = regexp.MustCompile(`^` + matcherPattern + `(?:,` + matcher
 
 // New checks the configuration. It does not contact Prometheus.
 func New(config Config) (*Client, error) {
-	text := strings.TrimSpace(config.URL)
-	if !strings.Contains(text, "://") {
-		text = "http://" + text
-	}
-	// No message quotes the URL, since it may hold a password.
-	address, err := url.Parse(text)
-	if err != nil || address.Hostname() == "" || address.Scheme != "http" && address.Scheme != "https" ||
-		strings.Contains(address.Path+address.Fragment, "@") || address.RawQuery != "" {
-		return nil, errors.New("the Prometheus URL is not of the form http://host:9090/prefix; percent-encode any special character in a password")
-	}
 	options := config.HTTP
-	if user := address.User; user != nil {
-		if options.BasicAuth != nil || options.Authorization != nil {
-			return nil, errors.New("the Prometheus URL holds a user, and other credentials are set too: keep one of them")
-		}
-		password, _ := user.Password()
-		options.BasicAuth, address.User = &promconfig.BasicAuth{Username: user.Username(), Password: promconfig.Secret(password)}, nil
-	}
 	if config.Tenant != "" {
 		options.HTTPHeaders = &promconfig.Headers{Headers: map[string]promconfig.Header{"X-Scope-OrgID": {Values: []string{config.Tenant}}}}
 	}
@@ -94,17 +79,29 @@ func New(config Config) (*Client, error) {
 	if selector != "" && !selectorPattern.MatchString(selector) {
 		return nil, fmt.Errorf(`the Prometheus selector must be label matchers such as namespace="prod",cluster="eu", not %q`, selector)
 	}
-	httpClient, err := promconfig.NewClientFromConfig(options, "prometheus", promconfig.WithUserAgent("flinkscaler"))
-	if err != nil {
-		return nil, fmt.Errorf("TLS settings for Prometheus: %w", err)
-	}
-	httpClient.Timeout = queryTimeout
-	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/api/v1")
-	client, err := api.NewClient(api.Config{Address: address.String(), Client: httpClient})
+	address, client, err := endpoint.Open("Prometheus", config.URL, options)
 	if err != nil {
 		return nil, err
 	}
-	return &Client{api: v1.NewAPI(client), selector: selector}, nil
+	client.Timeout = queryTimeout
+	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/api/v1")
+	return &Client{api: v1.NewAPI(transport{address, client}), selector: selector}, nil
+}
+
+// transport stands in for the library's, which reads a reply of any size.
+type transport struct {
+	address *url.URL
+	client  *http.Client
+}
+
+func (t transport) URL(path string, _ map[string]string) *url.URL {
+	address := *t.address
+	address.Path += path
+	return &address
+}
+
+func (t transport) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
+	return endpoint.Do(t.client, request.WithContext(ctx))
 }
 
 // series writes a selector that is confined to this cluster.
@@ -137,18 +134,29 @@ var unsafeInLabel = regexp.MustCompile(`[^a-zA-Z0-9:_]`)
 func mangle(name string) string { return unsafeInLabel.ReplaceAllString(name, "_") }
 
 // instant evaluates a query at a time on the server's clock, or at the server's present if at is zero.
-func (c *Client) instant(ctx context.Context, query string, at time.Time) (model.Vector, error) {
-	value, _, _, err := c.api.Query(ctx, query, at)
+func (c *Client) instant(ctx context.Context, query string, at time.Time) (model.Vector, v1.Warnings, error) {
+	value, warnings, _, err := c.api.Query(ctx, query, at)
 	if err != nil {
-		return nil, fmt.Errorf("querying Prometheus: %w", err)
+		return nil, nil, fmt.Errorf("querying Prometheus: %w", err)
 	}
 	switch result := value.(type) {
 	case model.Vector:
-		return result, nil
+		return result, warnings, nil
 	case *model.Scalar:
-		return model.Vector{{Value: result.Value, Timestamp: result.Timestamp}}, nil
+		return model.Vector{{Value: result.Value, Timestamp: result.Timestamp}}, warnings, nil
 	}
-	return nil, errors.New("querying Prometheus: the query must give one value for each series, not a range")
+	return nil, nil, errors.New("querying Prometheus: the query must give one value for each series, not a range")
+}
+
+// incomplete is an error if a warning may mean that series are missing. Thanos and remote read answer with those
+// that they could reach, and a sum over some would pass for the whole. Remarks on the query itself do not count.
+func incomplete(warnings v1.Warnings) error {
+	for _, warning := range warnings {
+		if !strings.Contains(warning, "PromQL info:") && !strings.Contains(warning, "PromQL warning:") {
+			return fmt.Errorf("the answer from Prometheus may be partial: %.300q", warning)
+		}
+	}
+	return nil
 }
 
 func finite(value model.SampleValue) metrics.Maybe[float64] {
@@ -156,21 +164,4 @@ func finite(value model.SampleValue) metrics.Maybe[float64] {
 		return metrics.Some(number)
 	}
 	return metrics.Maybe[float64]{}
-}
-
-// summary keeps the fault of a cluster with many jobs to one line.
-func summary(errs []error) error {
-	var first error
-	others := 0
-	for _, err := range errs {
-		if first == nil {
-			first = err
-		} else if err != nil {
-			others++
-		}
-	}
-	if others > 0 {
-		return fmt.Errorf("%w (and %d more like it)", first, others)
-	}
-	return first
 }

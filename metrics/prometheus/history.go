@@ -1,6 +1,7 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +18,8 @@ import (
 const (
 	// pointsPerQuery is far below Prometheus's limit of 11,000, so that a wide job stays within its limit on samples too.
 	pointsPerQuery = 1440
-	// MaxPoints is the most steps that a history may have.
-	MaxPoints = 600_000
+	// maxPoints is the most steps that a history may have.
+	maxPoints = 600_000
 )
 
 // ErrNoHistory means that Prometheus answered, and holds nothing about the job.
@@ -56,8 +57,8 @@ func (c *Client) History(ctx context.Context, job *metrics.Job, query HistoryQue
 		return nil, err
 	}
 	steps := int(query.Span / step)
-	if steps < 2 || steps > MaxPoints {
-		return nil, fmt.Errorf("%s of history in steps of %s is not between 2 and %d steps", query.Span, step, MaxPoints)
+	if steps < 2 || steps > maxPoints {
+		return nil, fmt.Errorf("%s of history in steps of %s is not between 2 and %d steps", query.Span, step, maxPoints)
 	}
 	g := grid{client: c, start: query.Until.Truncate(step).Add(-time.Duration(steps) * step), step: step, steps: steps, progress: query.Progress}
 	history := &History{Start: g.start, Step: step, Rates: make([][]float64, len(job.Vertices))}
@@ -69,7 +70,7 @@ func (c *Client) History(ctx context.Context, job *metrics.Job, query HistoryQue
 	// rate comes before sum: it copes with a counter that resets, and each attempt is a series of its own.
 	const labels = "job_id, task_id, operator_name"
 	total := func(expression string) string {
-		return fmt.Sprintf("sum by (%s) (max by (%[1]s, task_attempt_id) (%s))", labels, expression)
+		return fmt.Sprintf("sum by (%s) (max by (%[1]s, subtask_index, task_attempt_id) (%s))", labels, expression)
 	}
 	rate := func(name string) string {
 		return total(fmt.Sprintf("rate(%s[%s])", c.series(name, sources...), model.Duration(step)))
@@ -94,7 +95,7 @@ func (c *Client) History(ctx context.Context, job *metrics.Job, query HistoryQue
 func (c *Client) coarseEnough(ctx context.Context, step time.Duration, job *metrics.Job) (time.Duration, error) {
 	const scrapesPerStep = 3
 	counter := c.series(idleTime, equals("job_id", job.ID)) + "[10m]"
-	samples, err := c.instant(ctx, fmt.Sprintf("quantile(0.5, idelta(%s) / irate(%[1]s) > 0)", counter), time.Time{})
+	samples, _, err := c.instant(ctx, fmt.Sprintf("quantile(0.5, idelta(%s) / irate(%[1]s) > 0)", counter), time.Time{})
 	interval := time.Minute
 	if len(samples) == 1 && finite(samples[0].Value).Known {
 		interval = time.Duration(min(max(math.Round(float64(samples[0].Value)), 1), 600)) * time.Second
@@ -125,12 +126,12 @@ func (g grid) fetch(ctx context.Context, query string) ([]series, error) {
 	for first := 0; first <= g.steps; first += pointsPerQuery {
 		last := min(first+pointsPerQuery-1, g.steps)
 		value, warnings, _, err := g.client.api.QueryRange(ctx, query, v1.Range{Start: at(first), End: at(last), Step: g.step})
-		if err != nil {
+		if err = cmp.Or(err, incomplete(warnings)); err != nil {
 			return nil, fmt.Errorf("querying Prometheus for %s to %s: %w", at(first).Format(time.RFC3339), at(last).Format(time.RFC3339), err)
 		}
 		matrix, ok := value.(model.Matrix)
 		if !ok {
-			return nil, fmt.Errorf("querying Prometheus: the reply to a range query is no matrix %v", warnings)
+			return nil, errors.New("querying Prometheus: the reply to a range query is no matrix")
 		}
 		for _, stream := range matrix {
 			id := stream.Metric.Fingerprint()
@@ -171,7 +172,7 @@ func (g grid) userRates(ctx context.Context, job *metrics.Job, rate Template, hi
 		case 1:
 			history.Rates[i] = found[0].values[1:]
 		default:
-			return false, fmt.Errorf("the rate query gives %d series for %q of job %q; add them up with sum()", len(found), source.Name, job.Name)
+			return false, tooManySeries("rate", len(found), job, source)
 		}
 	}
 	return complete, nil

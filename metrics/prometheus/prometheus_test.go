@@ -18,6 +18,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/prometheus/common/model"
 
+	"github.com/flinkscaler/flinkscaler/flinkrest/endpoint"
 	"github.com/flinkscaler/flinkscaler/metrics"
 )
 
@@ -27,8 +28,9 @@ var noon = time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 
 type mock struct {
 	*Client
-	mutex sync.Mutex
-	asked []url.Values
+	mutex   sync.Mutex
+	asked   []url.Values
+	warning string
 }
 
 func serve(t *testing.T, answer func(form url.Values) model.Value) *mock {
@@ -47,7 +49,8 @@ func serve(t *testing.T, answer func(form url.Values) model.Value) *mock {
 			return
 		}
 		result, _ := json.Marshal(value)
-		_, _ = w.Write([]byte(`{"status":"success","data":{"resultType":"` + value.Type().String() + `","result":` + string(result) + `}}`))
+		warnings, _ := json.Marshal(slices.DeleteFunc([]string{m.warning}, func(text string) bool { return text == "" }))
+		_, _ = w.Write([]byte(`{"status":"success","warnings":` + string(warnings) + `,"data":{"resultType":"` + value.Type().String() + `","result":` + string(result) + `}}`))
 	}))
 	t.Cleanup(server.Close)
 	var err error
@@ -92,6 +95,7 @@ func TestScrapes(t *testing.T) {
 		reply := model.Vector{
 			sample(3, "part", "restarts"), sample(900, "part", "sum", "__name__", operatorOut, "task_id", "v", "operator_id", "v"),
 			sample(5, "part", "sum", "__name__", operatorIn, "task_id", "v", "operator_id", "chained"),
+			sample(2500, "part", "max", "__name__", emitLag, "task_id", "v", "operator_id", "v"),
 			sample(70, "part", "sum", "__name__", legacyWorstLag, "task_id", "v", "operator_id", "v"),
 		}
 		for name, sum := range map[string]float64{busyTime: math.NaN(), idleTime: 10, backpressuredTime: 20, taskIn: 0, taskOut: 800} {
@@ -109,6 +113,7 @@ func TestScrapes(t *testing.T) {
 	got, err := fill(time.Hour, false)
 	want := job(time.Hour)
 	want.Restarts, want.Vertices[0].Source.Pending = metrics.Some(3), metrics.Some(70.0)
+	want.Vertices[0].Source.EmitLagSeconds = metrics.Some(2.5)
 	want.Vertices[0].Counters = metrics.Some(metrics.Counters{Subtasks: 2, RecordsIn: 900, RecordsOut: 800, IdleMs: 10, BackpressuredMs: 20})
 	if diff := cmp.Diff(want, got); diff != "" || err != nil || cluster.Load != (metrics.TaskManagerLoad{CPU: metrics.Some(0.5)}) {
 		t.Fatalf("%v, load %v\n%s", err, cluster.Load, diff)
@@ -171,20 +176,66 @@ func TestQueries(t *testing.T) {
 	queries := NewQueries(serve(t, func(form url.Values) model.Value { return replies[form.Get("query")] }).Client, "lag", "rate")
 	fill := func(seconds time.Duration) (metrics.Source, error) {
 		filled := job(time.Hour)
-		filled.Now, filled.Vertices[0].Source = noon.Add(seconds*time.Second), metrics.Source{Pending: metrics.Some(7.0)}
+		filled.Now, filled.Vertices[0].Source = noon.Add(seconds*time.Second), metrics.Source{Pending: metrics.Some(7.0), Arrived: metrics.Some(1e9)}
 		err := queries.Fill(t.Context(), nil, []*metrics.Job{filled}, false)
 		return filled.Vertices[0].Source, err
 	}
-	if got, err := fill(0); err != nil || got.Pending.Value != 40 || got.PendingSubtasks != 2 || got.Arrived != metrics.Some(0.0) {
+	if got, err := fill(0); err != nil || got.Pending.Value != 40 || got.PendingSubtasks != 2 || !got.Queried || got.Arrived != metrics.Some(0.0) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 	replies["lag"], replies["rate"] = model.Vector{}, model.Vector{sample(math.NaN())}
 	if got, err := fill(10); err != nil || got.Pending.Value != 7 || got.Arrived.Known {
-		t.Errorf("without results got %+v, %v; want Flink's own", got, err)
+		t.Errorf("without results got %+v, %v; want Flink's own lag, and no other count of arrivals", got, err)
 	}
 	replies["lag"], replies["rate"] = model.Vector{sample(1, "p", "0"), sample(1, "p", "1")}, model.Vector{sample(5)}
 	if got, err := fill(20); err == nil || !strings.Contains(err.Error(), "sum()") || got.Pending.Value != 7 || got.Arrived.Value != 100 {
 		t.Errorf("got %+v, %v; want an error about the lag, and arrivals that cover the gap", got, err)
+	}
+}
+
+func TestOneQueryForManySourcesIsSentOnce(t *testing.T) {
+	server := serve(t, func(url.Values) model.Value {
+		return model.Vector{sample(1, "flink_job", "a"), sample(2, "flink_job", "b", "flink_source", "Source: orders")}
+	})
+	a, b := job(time.Hour), job(time.Hour)
+	a.Name, b.Name, b.ID, b.Vertices[0].Name = "a", "b", "other", "[vertex-0]Source: orders -> parse"
+	err := NewQueries(server.Client, "lag", "").Fill(t.Context(), nil, []*metrics.Job{a, b}, false)
+	if lags := [2]float64{a.Vertices[0].Source.Pending.Value, b.Vertices[0].Source.Pending.Value}; err != nil || lags != [2]float64{1, 2} || len(server.asked) != 1 {
+		t.Errorf("got %v, %v from %d queries", lags, err, len(server.asked))
+	}
+}
+
+func TestPartialAnswersAreRefused(t *testing.T) {
+	for warning, partial := range map[string]bool{"receive series from store-1: connection refused": true, "PromQL info: metric might not be a counter": false} {
+		server := serve(t, func(form url.Values) model.Value {
+			if form.Has("step") {
+				return model.Matrix{{Metric: model.Metric{}, Values: []model.SamplePair{{Timestamp: model.TimeFromUnix(noon.Unix()), Value: 5}}}}
+			}
+			return model.Vector{sample(5)}
+		})
+		server.warning = warning
+		filled := job(time.Hour)
+		queryErr := NewQueries(server.Client, "lag", "").Fill(t.Context(), nil, []*metrics.Job{filled}, false)
+		_, historyErr := server.History(t.Context(), filled, HistoryQuery{Until: noon, Span: time.Hour, Rate: "rate"})
+		if (queryErr != nil) != partial || (historyErr != nil) != partial || filled.Vertices[0].Source.Pending.Known == partial {
+			t.Errorf("%q gave %+v, %v and %v", warning, filled.Vertices[0].Source.Pending, queryErr, historyErr)
+		}
+	}
+}
+
+func TestRepliesThatAreNotRead(t *testing.T) {
+	for cause, handler := range map[string]http.HandlerFunc{
+		"larger than 32 MiB": func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(make([]byte, endpoint.MaxReplyBytes+1)) },
+		"redirect":           http.RedirectHandler("/login?token=s3cret", http.StatusFound).ServeHTTP,
+	} {
+		server := httptest.NewServer(handler)
+		client, err := New(Config{URL: server.URL})
+		if err == nil {
+			_, _, err = client.instant(t.Context(), "lag", noon)
+		}
+		if server.Close(); err == nil || !strings.Contains(err.Error(), cause) || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("got %v, want an error with %q", err, cause)
+		}
 	}
 }
 

@@ -1,9 +1,12 @@
 package prometheus
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -40,9 +43,10 @@ func (q *Queries) Fill(ctx context.Context, _ *metrics.Cluster, jobs []*metrics.
 	for _, source := range all {
 		last, vertex := source.Kept, source.Vertex
 		if last.pending.Known {
-			vertex.Source.Pending, vertex.Source.PendingSubtasks = last.pending, vertex.Parallelism
+			vertex.Source.Pending, vertex.Source.PendingSubtasks, vertex.Source.Queried = last.pending, vertex.Parallelism, true
 		}
-		if last.arrived.Known {
+		// Once the rate query has answered, no other counter may stand in for it: the step between the two would pass for arrivals.
+		if !last.totalAt.IsZero() {
 			vertex.Source.Arrived = last.arrived
 		}
 	}
@@ -50,20 +54,37 @@ func (q *Queries) Fill(ctx context.Context, _ *metrics.Cluster, jobs []*metrics.
 }
 
 func (q *Queries) read(ctx context.Context, all []metrics.Tracked[answers]) error {
+	// A query that is the same for many sources is sent once.
+	replies := map[string]func() (model.Vector, error){}
+	prepare := func(what string, template Template, job *metrics.Job, source *metrics.Vertex) func() (metrics.Maybe[float64], error) {
+		query := template.expand(job, source)
+		if replies[query] == nil {
+			replies[query] = sync.OnceValues(func() (model.Vector, error) { return q.ask(ctx, query) })
+		}
+		reply := replies[query]
+		return func() (metrics.Maybe[float64], error) {
+			samples, err := reply()
+			if err != nil {
+				return metrics.Maybe[float64]{}, fmt.Errorf("the %s query: %w", what, err)
+			}
+			return pick(what, samples, job, source)
+		}
+	}
 	errs := make([]error, 2*len(all))
 	var group errgroup.Group
 	group.SetLimit(concurrentQueries)
 	for i, source := range all {
+		askLag, askRate := prepare("lag", q.lag, source.Job, source.Vertex), prepare("rate", q.rate, source.Job, source.Vertex)
 		group.Go(func() error {
 			var rate metrics.Maybe[float64]
-			source.Kept.pending, errs[2*i] = q.ask(ctx, "lag", q.lag, source.Job, source.Vertex)
-			rate, errs[2*i+1] = q.ask(ctx, "rate", q.rate, source.Job, source.Vertex)
+			source.Kept.pending, errs[2*i] = askLag()
+			rate, errs[2*i+1] = askRate()
 			source.Kept.add(rate, source.Job.Now)
 			return nil
 		})
 	}
 	_ = group.Wait() // Each source's fault is in errs.
-	return summary(errs)
+	return metrics.FirstFault(errs)
 }
 
 func (a *answers) add(rate metrics.Maybe[float64], now time.Time) {
@@ -76,16 +97,16 @@ func (a *answers) add(rate metrics.Maybe[float64], now time.Time) {
 	a.totalAt, a.arrived = now, metrics.Some(a.total)
 }
 
-func (q *Queries) ask(ctx context.Context, what string, template Template, job *metrics.Job, source *metrics.Vertex) (metrics.Maybe[float64], error) {
-	var answer metrics.Maybe[float64]
-	query := template.expand(job, source)
+func (q *Queries) ask(ctx context.Context, query string) (model.Vector, error) {
 	if query == "" {
-		return answer, nil
+		return nil, nil
 	}
-	samples, err := q.client.instant(ctx, query, time.Time{})
-	if err != nil {
-		return answer, fmt.Errorf("the %s query: %w", what, err)
-	}
+	samples, warnings, err := q.client.instant(ctx, query, time.Time{})
+	return samples, cmp.Or(err, incomplete(warnings))
+}
+
+// pick finds a source's answer in a reply.
+func pick(what string, samples model.Vector, job *metrics.Job, source *metrics.Vertex) (answer metrics.Maybe[float64], err error) {
 	var own model.Vector
 	for _, sample := range samples {
 		if isAbout(sample.Metric, job, source) {
@@ -94,7 +115,7 @@ func (q *Queries) ask(ctx context.Context, what string, template Template, job *
 	}
 	switch {
 	case len(own) > 1:
-		return answer, fmt.Errorf("the %s query gives %d series for %q of job %q; add them up with sum()", what, len(own), source.Name, job.Name)
+		return answer, tooManySeries(what, len(own), job, source)
 	case len(own) == 1:
 		// Exporters read the two offsets of a lag at different moments, so it can be a little below zero.
 		answer = finite(own[0].Value)
@@ -103,16 +124,23 @@ func (q *Queries) ask(ctx context.Context, what string, template Template, job *
 	return answer, nil
 }
 
+func tooManySeries(what string, count int, job *metrics.Job, source *metrics.Vertex) error {
+	return fmt.Errorf("the %s query gives %d series for %q of job %q; add them up with sum(), or take max() of copies", what, count, source.Name, job.Name)
+}
+
 // isAbout lets one query answer for several sources: a series can name its job, and the start of its source's name.
 func isAbout(labels model.Metric, job *metrics.Job, source *metrics.Vertex) bool {
 	name := string(labels["flink_job"])
 	return (name == "" || name == job.Name) && heads(string(labels["flink_source"]), source.Name)
 }
 
+// vertexIndex is what pipeline.vertex-name-include-index-prefix puts before the name of a vertex, and not of its operators.
+var vertexIndex = regexp.MustCompile(`^\[vertex-\d+\]`)
+
 // heads reports whether an operator's name, mangled or not, is empty or is the first in a vertex's name.
 func heads(operator, vertex string) bool {
 	const longestName = 80 // Flink cuts operator names here.
-	head, _, _ := strings.Cut(vertex, " -> ")
+	head, _, _ := strings.Cut(vertexIndex.ReplaceAllString(vertex, ""), " -> ")
 	operator, head = mangle(operator), mangle(head)
 	return operator == "" || operator == head || operator == mangle(vertex) || len(operator) >= longestName && strings.HasPrefix(head, operator)
 }

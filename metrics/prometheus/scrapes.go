@@ -73,7 +73,8 @@ func (s *Scrapes) read(ctx context.Context, jobs []*metrics.Job, withLoad bool) 
 		ids[i] = job.ID
 	}
 	tasks := s.client.series(idleTime, oneOf("job_id", ids...))
-	times, err := s.client.instant(ctx, "max by (job_id, tm_id) (timestamp("+tasks+"))", time.Time{})
+	// A partial answer does no harm to live metrics: it shows as subtasks that are missing.
+	times, _, err := s.client.instant(ctx, "max by (job_id, tm_id) (timestamp("+tasks+"))", time.Time{})
 	if err != nil {
 		return err
 	}
@@ -99,7 +100,7 @@ func (s *Scrapes) read(ctx context.Context, jobs []*metrics.Job, withLoad bool) 
 	for i, job := range jobs {
 		s.jobs[job.ID] = readings[i]
 	}
-	return summary(errs)
+	return metrics.FirstFault(errs)
 }
 
 func (s *Scrapes) readJob(ctx context.Context, job *metrics.Job, times model.Vector, earlier *reading) (*reading, error) {
@@ -114,7 +115,7 @@ func (s *Scrapes) readJob(ctx context.Context, job *metrics.Job, times model.Vec
 	case earlier != nil && earlier.run.Equal(job.RunningSince) && earlier.at.Equal(at):
 		return earlier, nil
 	}
-	samples, err := s.client.instant(ctx, s.jobQuery(job.ID, uptime-age), at)
+	samples, _, err := s.client.instant(ctx, s.jobQuery(job.ID, uptime-age), at)
 	if err != nil {
 		return nil, err
 	}
@@ -153,9 +154,10 @@ func beat(times model.Vector, youngerThan time.Duration) (at time.Time, age time
 func (s *Scrapes) jobQuery(id string, uptime time.Duration) string {
 	series, job := s.client.series, equals("job_id", id)
 	// The series of an attempt that ended can linger. They are the ones that were there before this run began.
+	// Where the label of the attempt has been dropped, none is taken to have ended.
 	unlessEnded := ""
 	if uptime < lingering {
-		unlessEnded = fmt.Sprintf(" unless on (task_attempt_id) %s offset %ds", series(idleTime, job), int(uptime.Seconds())+1)
+		unlessEnded = fmt.Sprintf(" unless on (task_attempt_id) %s offset %ds", series(idleTime, job, `task_attempt_id!=""`), int(uptime.Seconds())+1)
 	}
 	current := func(names ...string) string {
 		return series("", oneOf("__name__", names...), job, `operator_name=~"|Source:.*"`) + unlessEnded
@@ -166,7 +168,7 @@ func (s *Scrapes) jobQuery(id string, uptime time.Duration) string {
 	}
 	return aggregate("sum", busyTime, idleTime, backpressuredTime, busyNow, taskIn, taskOut, operatorIn, operatorOut, pendingRecords, worstLag, legacyWorstLag) +
 		" or " + aggregate("count", busyTime, idleTime, backpressuredTime, taskIn, taskOut, pendingRecords) +
-		" or " + aggregate("max", busyTime, busyNow) +
+		" or " + aggregate("max", busyTime, busyNow, emitLag) +
 		" or " + tagged("partitions", "count by (task_id, topic) (count by (task_id, topic, partition) ("+current(offset, legacyOffset)+"))") +
 		" or " + tagged("restarts", "max("+series("flink_jobmanager_job_numRestarts", job)+")")
 }
@@ -179,12 +181,12 @@ func (s *Scrapes) readLoad(ctx context.Context, tasks string) (metrics.TaskManag
 	most := func(part, expression string) string {
 		return tagged(part, "max("+expression+" and on (tm_id) "+tasks+")")
 	}
-	samples, err := s.client.instant(ctx, most("cpu", jvm("CPU_Load"))+
+	samples, _, err := s.client.instant(ctx, most("cpu", jvm("CPU_Load"))+
 		" or "+most("heap", jvm("Memory_Heap_Used")+" / "+jvm("Memory_Heap_Max"))+
 		" or "+most("gc", jvm("GarbageCollector_All_TimeMsPerSecond")+" / 1000"), time.Time{})
 	var load metrics.TaskManagerLoad
 	for _, sample := range samples {
-		switch value := share(finite(sample.Value), 1); sample.Metric["part"] {
+		switch value := metrics.Share(finite(sample.Value), 1); sample.Metric["part"] {
 		case "cpu":
 			load.CPU = value
 		case "heap":
@@ -194,12 +196,4 @@ func (s *Scrapes) readLoad(ctx context.Context, tasks string) (metrics.TaskManag
 		}
 	}
 	return load, err
-}
-
-// share is unknown for a negative part, which is how the JVM says that it cannot tell.
-func share(part metrics.Maybe[float64], whole float64) metrics.Maybe[float64] {
-	if !part.Known || part.Value < 0 {
-		return metrics.Maybe[float64]{}
-	}
-	return metrics.Some(min(part.Value/whole, 1))
 }

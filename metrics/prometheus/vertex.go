@@ -54,7 +54,7 @@ func (v *vertexSeries) fill(vertex *metrics.Vertex) {
 		Subtasks: subtasks, RecordsIn: v.sum(taskIn).Value, RecordsOut: v.sum(taskOut).Value,
 		BusyMs: v.sum(busyTime), BusiestMs: v.get("max", busyTime),
 		IdleMs: v.sum(idleTime).Value, BackpressuredMs: v.sum(backpressuredTime).Value,
-		BusyNowMax: share(v.get("max", busyNow), 1000), BusyNowMean: share(v.sum(busyNow), 1000*float64(subtasks)),
+		BusyNowMax: metrics.Share(v.get("max", busyNow), 1000), BusyNowMean: metrics.Share(v.sum(busyNow), 1000*float64(subtasks)),
 	})
 	if len(vertex.Inputs) == 0 {
 		v.fillSource(vertex)
@@ -75,6 +75,9 @@ func (v *vertexSeries) fillSource(vertex *metrics.Vertex) {
 		for _, count := range v.partitions {
 			source.Partitions.Value += count
 		}
+	}
+	if lag := v.get("max", emitLag); lag.Known && lag.Value >= 0 { // It is -1 until a record has been emitted.
+		source.EmitLagSeconds = metrics.Some(lag.Value / 1000)
 	}
 	// The worst partition of each subtask is only a lower limit, so it counts as no subtask's full report.
 	for _, name := range []model.LabelValue{pendingRecords, worstLag, legacyWorstLag} {

@@ -26,8 +26,9 @@ func (a arrival) rate() float64 { return a.records / a.seconds }
 type mark struct {
 	seconds, records float64
 	// basis tells marks that can be subtracted: the subtasks that reported a backlog, or outsideBasis.
-	basis int
-	set   bool
+	basis   int
+	queried bool
+	set     bool
 }
 
 const outsideBasis = -1
@@ -66,7 +67,7 @@ func (s *Source) observe(vertex *metrics.Vertex, measured *Vertex, now time.Time
 		s.Backlog = source.Pending
 		s.Complete = source.PendingSubtasks >= min(vertex.Parallelism, source.Partitions.Or(vertex.Parallelism))
 		next.records += pending
-		next.basis = source.PendingSubtasks
+		next.basis, next.queried = source.PendingSubtasks, source.Queried
 	}
 	if arrived, ok := source.Arrived.Get(); ok && usable(arrived) {
 		next = mark{seconds: float64(now.UnixMilli()) / 1000, records: arrived, basis: outsideBasis, set: true}
@@ -84,7 +85,7 @@ func (s *Source) observe(vertex *metrics.Vertex, measured *Vertex, now time.Time
 		s.Backlog = metrics.Maybe[float64]{Value: behind, Known: s.Backlog.Known || gauged}
 	}
 	interval := arrival{end: now, seconds: next.seconds - s.mark.seconds, records: next.records - s.mark.records}
-	if s.mark.set && s.mark.basis == next.basis && interval.seconds > 0 && interval.seconds <= longestSpan {
+	if s.mark.set && s.mark.basis == next.basis && s.mark.queried == next.queried && interval.seconds > 0 && interval.seconds <= longestSpan {
 		switch {
 		case s.hidden && gauged:
 			interval.records = arriving * interval.seconds
