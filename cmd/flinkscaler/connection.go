@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -52,10 +53,29 @@ func (h *httpFlags) register(flags *pflag.FlagSet, prefix, server string) {
 	flags.StringVar(&h.passwordFile, prefix+"-password-file", "", "file that holds the password")
 	flags.StringVar(&h.token, prefix+"-token", "", "bearer token for "+server)
 	flags.StringVar(&h.tokenFile, prefix+"-token-file", "", "file that holds the bearer token")
-	flags.StringVar(&h.tls.CAFile, prefix+"-ca-file", "", "PEM file of the authorities that may sign the certificate of "+server)
-	flags.StringVar(&h.tls.CertFile, prefix+"-cert-file", "", "PEM file of the client certificate, for mutual TLS")
-	flags.StringVar(&h.tls.KeyFile, prefix+"-key-file", "", "PEM file of the client certificate's key")
-	flags.StringVar(&h.tls.ServerName, prefix+"-server-name", "", "name to expect in the certificate of "+server+", if not the URL's host")
+	registerTLS(flags, &h.tls, prefix, server)
+}
+
+func registerTLS(flags *pflag.FlagSet, tls *promconfig.TLSConfig, prefix, server string) {
+	flags.StringVar(&tls.CAFile, prefix+"-ca-file", "", "PEM file of the authorities that may sign the certificate of "+server)
+	flags.StringVar(&tls.CertFile, prefix+"-cert-file", "", "PEM file of the client certificate, for mutual TLS")
+	flags.StringVar(&tls.KeyFile, prefix+"-key-file", "", "PEM file of the client certificate's key")
+	flags.StringVar(&tls.ServerName, prefix+"-server-name", "", "name to expect in the certificate of "+server+", if not its host")
+}
+
+func checkTLS(tls promconfig.TLSConfig, prefix string) error {
+	if (tls.CertFile == "") != (tls.KeyFile == "") {
+		return fmt.Errorf("mutual TLS needs both --%s-cert-file and --%[1]s-key-file", prefix)
+	}
+	return cmp.Or(readable(prefix+"-key-file", tls.KeyFile), readable(prefix+"-cert-file", tls.CertFile), readable(prefix+"-ca-file", tls.CAFile))
+}
+
+// readable leaves the path out of its message, in case the secret itself was given in its place.
+func readable(flag, path string) error {
+	if _, err := os.ReadFile(path); path != "" && err != nil {
+		return fmt.Errorf("cannot read the file that --%s names: %w", flag, errors.Unwrap(err))
+	}
+	return nil
 }
 
 // config leaves the files to be read at each request, so that a rotated secret takes effect.
@@ -75,21 +95,10 @@ func (h *httpFlags) config() (promconfig.HTTPClientConfig, error) {
 		return config, conflict("username", "token")
 	case hasPassword && h.username == "":
 		return config, fmt.Errorf("a password needs --%s-username", h.prefix)
-	case (h.tls.CertFile == "") != (h.tls.KeyFile == ""):
-		return config, fmt.Errorf("mutual TLS needs both --%s-cert-file and --%s-key-file", h.prefix, h.prefix)
 	case h.username != "":
 		config.BasicAuth = &promconfig.BasicAuth{Username: h.username, Password: promconfig.Secret(h.password), PasswordFile: h.passwordFile}
 	case hasToken:
 		config.Authorization = &promconfig.Authorization{Type: "Bearer", Credentials: promconfig.Secret(strings.TrimSpace(h.token)), CredentialsFile: h.tokenFile}
 	}
-	for _, file := range []struct{ flag, path string }{{"password-file", h.passwordFile}, {"token-file", h.tokenFile}, {"key-file", h.tls.KeyFile}} {
-		if file.path == "" {
-			continue
-		}
-		// The path is left out of the message, in case the secret itself was given in its place.
-		if _, err := os.ReadFile(file.path); err != nil {
-			return config, fmt.Errorf("cannot read the file that --%s-%s names: %w", h.prefix, file.flag, errors.Unwrap(err))
-		}
-	}
-	return config, nil
+	return config, cmp.Or(checkTLS(h.tls, h.prefix), readable(h.prefix+"-password-file", h.passwordFile), readable(h.prefix+"-token-file", h.tokenFile))
 }

@@ -120,6 +120,8 @@ func TestRunSendsCredentialsAndNeverPrintsThem(t *testing.T) {
 		{[]string{"--flink-token", secret}, "teapot"},
 		{[]string{"--flink-token-file", file}, "teapot"},
 		{[]string{"--flink-token-file", secret}, "cannot read the file that --flink-token-file names"},
+		{[]string{"--flink-cert-file", secret, "--flink-key-file", file}, "cannot read the file that --flink-cert-file names"},
+		{[]string{"--kafka-brokers", server.Listener.Addr().String(), "--kafka-cert-file", file, "--kafka-key-file", secret}, "cannot read the file that --kafka-key-file names"},
 		{[]string{"--flink-password", secret}, "needs --flink-username"},
 		{[]string{"--flink-url", withUser, "--flink-token", secret}, "keep one of them"},
 	} {

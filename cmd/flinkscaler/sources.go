@@ -60,10 +60,7 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&k.Username, "kafka-username", "", "SASL user")
 	flags.StringVar(&k.Password, "kafka-password", "", "password of that user")
 	flags.StringVar(&k.PasswordFile, "kafka-password-file", "", "file that holds the password")
-	flags.StringVar(&k.TLS.CAFile, "kafka-ca-file", "", "PEM file of the authorities that may sign the brokers' certificates")
-	flags.StringVar(&k.TLS.CertFile, "kafka-cert-file", "", "PEM file of the client certificate, for mutual TLS")
-	flags.StringVar(&k.TLS.KeyFile, "kafka-key-file", "", "PEM file of the client certificate's key")
-	flags.StringVar(&k.TLS.ServerName, "kafka-server-name", "", "name to expect in the brokers' certificates, if not their hosts")
+	registerTLS(flags, &k.TLS, "kafka", "each broker")
 }
 
 // sources are the optional sources, ready to use.
@@ -92,6 +89,9 @@ func (f *sourceFlags) open(flink *flinkrest.Client) (*sources, error) {
 	}
 	switch {
 	case len(f.kafka.Brokers) > 0:
+		if err := checkTLS(f.kafka.TLS, "kafka"); err != nil {
+			return nil, err
+		}
 		brokers, err := kafka.Connect(f.kafka)
 		if err != nil {
 			return nil, err
