@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"iter"
 	"math"
 
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
@@ -78,7 +79,8 @@ type sizing struct {
 	hostCores float64
 }
 
-func sizingOf(job *jobmodel.Job, g *Graph, i int, parallelism []int, networkBuffer float64) sizing {
+// sizingOf leaves the host to sizings.
+func sizingOf(job *jobmodel.Job, i int, parallelism []int, networkBuffer float64) sizing {
 	v, p, s := &job.Vertices[i], float64(parallelism[i]), splitOf(job.Vertices, i, parallelism)
 	each := v.Capacity * math.Pow(p, v.Scaling-1)
 	z := sizing{
@@ -91,12 +93,24 @@ func sizingOf(job *jobmodel.Job, g *Graph, i int, parallelism []int, networkBuff
 		z.buffer = networkBuffer / s.share
 		z.drag = dragOf(s.heavy, job.Noise, networkBuffer/each)
 	}
-	slots := g.Width(g.Vertices[i].Group, parallelism)
-	z.hostCores = v.CPU * float64(ceilDiv(parallelism[i]*min(slots, g.TaskManager.Slots), slots))
-	if g.SlotsFor(parallelism) > g.TaskManager.Slots {
-		z.host = g.Vertices[i].Group
-	}
 	return z
+}
+
+// sizings is what each vertex can do at a size, and where it runs.
+func sizings(job *jobmodel.Job, g *Graph, parallelism []int, networkBuffer float64) iter.Seq2[int, sizing] {
+	return func(yield func(int, sizing) bool) {
+		widths, apart := g.widths(parallelism), g.SlotsFor(parallelism) > g.TaskManager.Slots
+		for i, p := range parallelism {
+			z, slots := sizingOf(job, i, parallelism, networkBuffer), widths[g.Vertices[i].Group]
+			z.hostCores = job.Vertices[i].CPU * float64(ceilDiv(p*min(slots, g.TaskManager.Slots), slots))
+			if apart {
+				z.host = g.Vertices[i].Group
+			}
+			if !yield(i, z) {
+				return
+			}
+		}
+	}
 }
 
 func (z *sizing) sustained(limit float64) float64 {
@@ -133,12 +147,17 @@ type vertexCapacity struct {
 
 // CapacityOf works out the capacity of a size.
 func CapacityOf(job *jobmodel.Job, g *Graph, options Options, parallelism []int) Capacity {
-	c := Capacity{hosts: g.Groups}
-	for i := range parallelism {
-		z := sizingOf(job, g, i, parallelism, options.NetworkBuffer.Or(defaultNetworkBuffer))
+	c := Capacity{hosts: g.Groups, vertices: make([]vertexCapacity, 0, len(parallelism))}
+	for _, z := range sizings(job, g, parallelism, options.NetworkBuffer.Or(defaultNetworkBuffer)) {
 		c.add(job, &z)
 	}
 	return c
+}
+
+// VertexCapacityOf is CapacityOf(...).Vertex(i), without the work for the other vertices.
+func VertexCapacityOf(job *jobmodel.Job, options Options, parallelism []int, i int) float64 {
+	z := sizingOf(job, i, parallelism, options.NetworkBuffer.Or(defaultNetworkBuffer))
+	return z.sustained(job.Vertices[i].Limit)
 }
 
 // add appends the job's next vertex.

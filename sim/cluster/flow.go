@@ -124,9 +124,9 @@ func (s *stage) isSource() bool { return len(s.inputs) == 0 }
 func (f *flow) resize(parallelism []int) {
 	cores := make([]float64, len(f.hosts))
 	f.capacity = Capacity{hosts: len(f.hosts)}
-	for i := range f.stages {
+	for i, sizing := range sizings(&f.job, f.graph, parallelism, f.networkBuffer) {
 		s, v := &f.stages[i], &f.job.Vertices[i]
-		s.sizing = sizingOf(&f.job, f.graph, i, parallelism, f.networkBuffer)
+		s.sizing = sizing
 		s.limit, s.cores = math.Inf(1), v.CPU*s.subtasks
 		if v.Limit > 0 {
 			s.limit = v.Limit

@@ -78,10 +78,20 @@ func flinkID(kind, name string) string {
 // SlotsFor is the slots that a size takes: each slot sharing group costs its widest vertex.
 func (g *Graph) SlotsFor(parallelism []int) int {
 	var slots int
-	for group := range g.Groups {
-		slots += g.Width(group, parallelism)
+	for _, width := range g.widths(parallelism) {
+		slots += width
 	}
 	return slots
+}
+
+// widths is the Width of every group.
+func (g *Graph) widths(parallelism []int) []int {
+	widths := make([]int, g.Groups)
+	for i := range g.Vertices {
+		group := g.Vertices[i].Group
+		widths[group] = max(widths[group], parallelism[i])
+	}
+	return widths
 }
 
 // TaskManagersFor is the TaskManagers that a size takes, whatever the limit.

@@ -61,17 +61,13 @@ func (g *group) widen() {
 		}
 	}
 	filled := g.problem.sizeOf(0, full)
-	for chain := range vertices {
-		var load float64
-		for i := range vertices {
-			if g.chain[i] == chain {
-				load = max(load, g.mix[i]/filled.capacity.Vertex(i))
-			}
-		}
-		for i := range vertices {
-			if g.chain[i] == chain && 1/load >= g.rates[i] {
-				g.fastest[i], g.rates[i] = full[i], 1/load
-			}
+	loads := make([]float64, len(vertices))
+	for i, chain := range g.chain {
+		loads[chain] = max(loads[chain], g.mix[i]/filled.capacity.Vertex(i))
+	}
+	for i, chain := range g.chain {
+		if rate := 1 / loads[chain]; rate >= g.rates[i] {
+			g.fastest[i], g.rates[i] = full[i], rate
 		}
 	}
 	if throughput := 1 / g.problem.sizeOf(0, g.fastest).capacity.Load(g.mix); throughput > g.best {

@@ -2,6 +2,8 @@
 package oracle
 
 import (
+	"slices"
+
 	"github.com/flinkscaler/flinkscaler/sim"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
@@ -112,15 +114,18 @@ func (p *problem) listSizes(ample float64) {
 func (p *problem) polish(parallelism []int, slots int) []int {
 	const reach = 4
 	g, best := p.graph, p.sizeOf(0, parallelism)
+	next, slowest := make([]int, len(parallelism)), p.slowestVertex(best)
 	try := func(set func(i int, now int) int) {
-		next := make([]int, len(parallelism))
 		for i, now := range best.parallelism {
 			next[i] = min(max(set(i, now), 1), g.Vertices[i].MaxParallelism)
 		}
-		if g.SlotsFor(next) <= slots {
-			if s := p.sizeOf(0, next); s.throughput > best.throughput*(1+fillTolerance) {
-				best = s
-			}
+		// Most steps leave the slowest vertex as slow, which is quick to see.
+		wanted, load := best.throughput*(1+fillTolerance), p.mix[slowest]/cluster.VertexCapacityOf(p.config.Job, p.config.Options, next, slowest)
+		if 1/load <= wanted || g.SlotsFor(next) > slots {
+			return
+		}
+		if s := p.sizeOf(0, slices.Clone(next)); s.throughput > wanted {
+			best, slowest = s, p.slowestVertex(s)
 		}
 	}
 	for before := 0.0; best.throughput > before; {
@@ -137,6 +142,15 @@ func (p *problem) polish(parallelism []int, slots int) []int {
 		}
 	}
 	return best.parallelism
+}
+
+func (p *problem) slowestVertex(s size) (slowest int) {
+	for i := range p.mix {
+		if p.mix[i]/s.capacity.Vertex(i) > p.mix[slowest]/s.capacity.Vertex(slowest) {
+			slowest = i
+		}
+	}
+	return slowest
 }
 
 func oneIf(condition bool) int {
