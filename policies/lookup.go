@@ -79,19 +79,24 @@ func (j *Job) TimeZones() []*time.Location {
 }
 
 // Vertex returns the settings of the named vertex at a time, with the schedules then in force applied.
-func (j *Job) Vertex(name string, at time.Time) VertexSettings {
-	var rule vertexRule
-	if i := slices.IndexFunc(j.vertices, func(r vertexRule) bool { return r.Match.matches(name) }); i >= 0 {
-		rule = j.vertices[i]
-	}
+func (j *Job) Vertex(name string, at time.Time) VertexSettings { return j.VerticesAt(at)(name) }
+
+// VerticesAt is Vertex for many vertices: it goes through the schedules once.
+func (j *Job) VerticesAt(at time.Time) func(name string) VertexSettings {
 	imposed := Limits{Pin: j.Parallelism.Min}
 	if !j.pinned {
 		imposed = j.scheduled(at)
 	}
-	return VertexSettings{
-		Parallelism: j.Parallelism.with(rule.Parallelism).with(imposed.within(rule.Parallelism)),
-		Alignment:   cmp.Or(rule.Alignment, j.Alignment),
-		Partitions:  rule.Partitions,
+	return func(name string) VertexSettings {
+		var rule vertexRule
+		if i := slices.IndexFunc(j.vertices, func(r vertexRule) bool { return r.Match.matches(name) }); i >= 0 {
+			rule = j.vertices[i]
+		}
+		return VertexSettings{
+			Parallelism: j.Parallelism.with(rule.Parallelism).with(imposed.within(rule.Parallelism)),
+			Alignment:   cmp.Or(rule.Alignment, j.Alignment),
+			Partitions:  rule.Partitions,
+		}
 	}
 }
 

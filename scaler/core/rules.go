@@ -24,9 +24,10 @@ func (j *job) followRules(t *tick, reshaped bool) {
 	if early := r.NextChange(t.now.Add(scheduleLead)); !early.IsZero() && early.Add(-scheduleLead).Before(r.until) {
 		r.until = early.Add(-scheduleLead)
 	}
+	present, coming := r.VerticesAt(t.now), r.VerticesAt(t.now.Add(scheduleLead))
 	for i := range j.memory.Model.Vertices {
 		name := j.memory.Model.Vertices[i].Name
-		settings, soon := r.Vertex(name, t.now), r.Vertex(name, t.now.Add(scheduleLead)).Parallelism
+		settings, soon := present(name), coming(name).Parallelism
 		if now := &settings.Parallelism; soon.Min > now.Min && soon.Min <= now.Max {
 			now.Min, now.MinWritten = soon.Min, soon.MinWritten
 		}

@@ -69,6 +69,7 @@ type Planner struct {
 	first [knotCount]choice
 	// tracks follows each size through the stretch under study.
 	tracks []track
+	limits []float32
 }
 
 type choice struct{ size, knot int }
@@ -126,7 +127,12 @@ func (p *Planner) cheapestFrom(start int, sizes []Size, staying bool) (float64, 
 	if staying && problem.Current.Limit < problem.Sizes[len(problem.Sizes)-1].Limit {
 		unbounded++
 	}
-	paths := paths{sizes: sizes, unbounded: unbounded, offset: problem.Forecast.Offset}
+	p.limits = p.limits[:0]
+	for i := range unbounded {
+		p.limits = append(p.limits, float32(sizes[i].Limit+problem.Forecast.Offset))
+	}
+	p.limits = append(p.limits, float32(math.Inf(1)))
+	paths := paths{limits: p.limits, offset: problem.Forecast.Offset}
 	best, bestChoice, smallest := math.Inf(1), choice{top, start + 1}, 0
 	for end := start + 1; end < knotCount; end++ {
 		stride, misses := 1, problem.Forecast.Misses
