@@ -14,6 +14,8 @@ const (
 	// strainShows is how long the end of a catch-up stays in the busy time of the last minute.
 	strainShows   = 80 * time.Second
 	riseMayBeLate = 30 * time.Minute
+	// declineLasts is the multiple of scaleDown.delay for which a shrink waits after another, to meet the rest of a decline in one move.
+	declineLasts = 3
 )
 
 // doubtsRate reports whether the arrival rate is still too uncertain to size a growth by. Each doubt passes within a minute or two.
@@ -48,12 +50,14 @@ func (j *job) doubtsShrinking(t *tick) proposal {
 		return hold(decision.MetricsUnknown, "the sources report no backlog, so the job is not shown to be keeping up")
 	case within(t.now, j.strainedAt, strainShows):
 		return hold(decision.CatchingUp, "it is working off a backlog")
-	case j.memory.Model.CPUPerRecord == 0 && !t.pool.shared && t.cluster.Load.CPU.Value > 0.5 && j.live.Now.Sub(j.live.RunningSince) < warmUp+time.Minute:
+	case j.memory.Model.CPUPerRecord == 0 && !t.pool.shared && t.cluster.Load.CPU.Value > 0.5 && j.upFor(t) < warmUp+time.Minute:
 		return hold(decision.ScaleDownDelay, "the CPU that it needs has not been measured yet")
 	case j.peak.Covered() < j.rules.ScaleDownDelay:
 		return hold(decision.ScaleDownDelay, "the load has not been watched for scaleDown.delay yet")
 	case within(t.now, j.memory.EndedAt, j.rules.ScaleDownDelay):
 		return hold(decision.ScaleDownDelay, "the last rescale was less than scaleDown.delay ago")
+	case j.lastReason() == decision.Underused && within(t.now, j.memory.EndedAt, declineLasts*j.rules.ScaleDownDelay):
+		return hold(decision.ScaleDownDelay, "it has only just shrunk, and the load may fall further")
 	case reading.MinuteRate < 0.85*j.level():
 		return hold(decision.ScaleDownDelay, "the load is still falling")
 	case within(t.now, j.memory.EndedAt, riseMayBeLate) && j.lastReason() == decision.ForecastRise:

@@ -78,7 +78,7 @@ func (j *job) followPartitions(t *tick) (changed bool) {
 		source, learned := &j.live.Vertices[i].Source, &j.memory.Model.Vertices[i]
 		count := source.Partitions.Value
 		// Subtasks report their partitions one by one, so a lower count is believed only once the job has settled.
-		if count > learned.Partitions || count > 0 && count < learned.Partitions && j.live.Now.Sub(j.live.RunningSince) > warmUp {
+		if count > learned.Partitions || count > 0 && count < learned.Partitions && j.upFor(t) > warmUp {
 			learned.Partitions, changed = count, true
 		}
 	}

@@ -24,6 +24,8 @@ type job struct {
 	live *metrics.Job
 	// The job has been read from watchedSince until readAt, with no long pause and no jump of the clock.
 	watchedSince, readAt time.Time
+	// startingAt is when some task was last seen not to be running yet.
+	startingAt time.Time
 
 	rules rules
 	// nodes and inputs describe the graph that the job last ran with.
@@ -113,6 +115,11 @@ func (p *proposal) moves() bool { return p.to.Vertices != nil }
 func (j *job) reading() *measure.Reading { return &j.meter.Reading }
 
 func (j *job) reactive() bool { return j.live.Setup.Scheduler == metrics.SchedulerReactive }
+
+// upFor is how long all tasks have run. To Flink a job is running while it restores, which can take minutes.
+func (j *job) upFor(t *tick) time.Duration {
+	return min(j.live.Now.Sub(j.live.RunningSince), t.now.Sub(j.startingAt).Abs())
+}
 
 // managed reports whether the core acts on the job.
 func (j *job) managed() bool { return !j.advice.Stands() && j.rules.Mode != policies.ModeOff }

@@ -7,6 +7,7 @@ import (
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 	"github.com/flinkscaler/flinkscaler/scaler/forecast"
+	"github.com/flinkscaler/flinkscaler/scaler/rescale"
 )
 
 const (
@@ -18,6 +19,8 @@ const (
 	// warmUp is how long a restarted JVM spends CPU on compiling and restoring.
 	warmUp   = 2 * time.Minute
 	keptPast = 288
+	// burstFactor is the leap of the rate that must last for three samples, since one burst can straddle two.
+	burstFactor = 3
 	// replayedPerTick is the history of 25 jobs.
 	replayedPerTick = 25 * forecast.ReplayedSteps
 )
@@ -30,6 +33,9 @@ func (j *job) observe(t *tick) {
 			j.watchedSince = t.now
 		}
 		j.readAt = t.now
+	}
+	if live.Unreadable == "" && !rescale.AllRunning(live) {
+		j.startingAt = t.now
 	}
 	j.followDeployment(t)
 	if len(live.Vertices) > 0 {
@@ -84,13 +90,13 @@ func (j *job) recordLoad(t *tick) {
 		j.peak.Add(t.now, reading.MinuteRate, j.rules.ScaleDownDelay, longestGap)
 	}
 	j.hotSince = sinceTrue(j.hotSince, t.now, reading.MinuteRate > j.tolerated()*j.capacity)
-	j.risingSince = sinceTrue(j.risingSince, t.now, reading.Latest > 1.08*reading.Rate || 60*reading.Climb > 0.15*reading.Rate)
+	j.risingSince = sinceTrue(j.risingSince, t.now, reading.Latest > 1.08*reading.Rate || 60*reading.Climb > 0.15*reading.Rate || reading.Rate > burstFactor*reading.Least)
 
 	load := &t.cluster.Load
 	if heap, ok := load.Heap.Get(); ok {
 		j.heapRoom.Add(t.now, 1-heap, heapWindow, longestGap)
 	}
-	if cpu, ok := load.CPU.Get(); ok && !t.pool.shared && j.live.Now.Sub(j.live.RunningSince) > warmUp {
+	if cpu, ok := load.CPU.Get(); ok && !t.pool.shared && j.upFor(t) > warmUp {
 		j.memory.Model.LearnCPU(cpu, float64(j.held())/float64(t.pool.slotsPerTaskManager), reading.ReadRate)
 	}
 }

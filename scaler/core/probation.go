@@ -31,6 +31,8 @@ type Probation struct {
 	To   decision.Size `json:"to"`
 	// Restarts is the count up to which the job's restarts are accounted for; negative until it is known.
 	Restarts int `json:"restarts"`
+	// Reached is the most slots that the job has run on while on its way to To.
+	Reached int `json:"reached,omitempty"`
 	// Settled is set once the job has run at its new size, and FailedAt when it has then failed.
 	Settled  bool      `json:"settled,omitempty"`
 	FailedAt time.Time `json:"failedAt,omitzero"`
@@ -126,6 +128,10 @@ func (j *job) undoIfFailing(t *tick) (proposal, bool) {
 		memory.Probation = nil
 		return proposal{}, false
 	}
+	if slots := j.held(); underWay != nil && probation.Restarts >= 0 && slots > max(probation.From.Slots, probation.Reached) && slots < probation.To.Slots {
+		// Flink restarts on TaskManagers as they arrive, so a size on the way means one restart more.
+		probation.Restarts, probation.Reached = probation.Restarts+1, slots
+	}
 	restarts, known := j.live.Restarts.Get()
 	switch {
 	case !known:
@@ -138,7 +144,7 @@ func (j *job) undoIfFailing(t *tick) (proposal, bool) {
 	case restarts > probation.Restarts:
 		memory.noteFailure(t.now, probation)
 		haste := rescale.Immediate
-		if rescale.AllRunning(j.live) && j.live.Now.Sub(j.live.RunningSince) > warmUp {
+		if rescale.AllRunning(j.live) && j.upFor(t) > warmUp {
 			// It has run for long enough to have something to replay.
 			haste = rescale.Urgent
 		}

@@ -50,7 +50,7 @@ func (j *job) want(t *tick) proposal {
 	case !rescale.AllRunning(live):
 		return hold(decision.JobNotRunning, "the job's tasks are not all running")
 	case !j.reading().Known:
-		return j.unmeasured()
+		return j.unmeasured(t)
 	}
 	if verdict, ok := j.judgeGain(t); ok {
 		return verdict
@@ -61,8 +61,8 @@ func (j *job) want(t *tick) proposal {
 	return j.explain(t)
 }
 
-func (j *job) unmeasured() proposal {
-	if j.live.Now.Sub(j.live.RunningSince) < measuringTakes || j.measuredAt.IsZero() && j.live.Vertices[j.reading().Unmeasured].Counters.Known {
+func (j *job) unmeasured(t *tick) proposal {
+	if j.upFor(t) < measuringTakes || j.measuredAt.IsZero() && j.live.Vertices[j.reading().Unmeasured].Counters.Known {
 		return hold(decision.Measuring, "waiting for two fresh samples of the job's metrics")
 	}
 	return hold(decision.MetricsUnknown, fmt.Sprintf("the metrics of %q are missing or stale", j.live.Vertices[j.reading().Unmeasured].Name))

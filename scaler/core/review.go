@@ -75,7 +75,7 @@ func (j *job) whyOutdated(t *tick, r *rescale.Rescale) string {
 		return "a freeze has begun"
 	case shrinks && (!reading.Known || j.watchedSince.After(r.Began)) && !within(t.now, r.Began, evidenceLasts):
 		return "its metrics are missing or stale"
-	case reason == decision.Underused && reading.Known && reading.MinuteRate > j.capacityAt(r.To):
+	case reason == decision.Underused && reading.Known && min(reading.MinuteRate, j.capacity/leastGain) > j.capacityAt(r.To):
 		return "the load has come back"
 	}
 	return ""

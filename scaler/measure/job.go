@@ -27,6 +27,8 @@ type Reading struct {
 	Seconds float64
 	// Rate, Latest and Climb are the sums of the sources' Now, Latest and Climb; MinuteRate is the mean of a minute.
 	Rate, Latest, Climb, MinuteRate float64
+	// Least is the sum of the sources' lowest rates in their last three intervals.
+	Least float64
 	// ReadRate is what the sources read in the last 20 s, and MinuteReadRate in the last minute.
 	ReadRate, MinuteReadRate float64
 	Backlog                  float64
@@ -116,6 +118,7 @@ func (j *Job) read(job *metrics.Job, now time.Time) {
 func (r *Reading) addSource(source *Source, vertex *Vertex) {
 	r.Rate += source.Now()
 	r.Latest += source.Latest()
+	r.Least += source.least()
 	r.Climb += source.Climb()
 	r.MinuteRate += source.Mean(60)
 	r.ReadRate += vertex.Recent.Rate()

@@ -106,15 +106,23 @@ func (v *Vertex) scalingSoFar() Scaling {
 	return Scaling{SumXX: keep*s.SumXX + weight*x*x, SumXY: keep*s.SumXY + weight*x*y}
 }
 
+// collapsed reports whether growing has cost the subtasks half their speed. They may be waiting for an outside system,
+// so the speed from before is kept for HitCeiling.
+func (v *Vertex) collapsed() bool {
+	from := v.Scaling
+	return from.FromParallelism > 0 && v.Parallelism >= 2*from.FromParallelism && v.speed() < from.FromSpeed/2
+}
+
 // resize carries the speed over to a new parallelism, as a guess.
 func (v *Vertex) resize(p, split int) {
 	if v.Measured() {
 		fetchSpeed := v.FetchSpeed
 		v.FetchSpeed = 0
 		curve := v.curve(split, time.Time{})
-		v.FetchSpeed, v.Scaling = fetchSpeed, v.scalingSoFar()
-		if v.Busy > 3*guessWeight {
-			v.Scaling.FromParallelism, v.Scaling.FromSpeed = v.Parallelism, v.speed()
+		if v.FetchSpeed = fetchSpeed; !v.collapsed() {
+			if v.Scaling = v.scalingSoFar(); v.Busy > 3*guessWeight {
+				v.Scaling.FromParallelism, v.Scaling.FromSpeed = v.Parallelism, v.speed()
+			}
 		}
 		v.Records, v.Busy, v.Busiest = guessWeight*curve.speedAt(p), guessWeight, guessWeight*float64(p)*curve.busiestShare(p)
 	}
@@ -140,23 +148,28 @@ func (v *Vertex) learnSpeed(measured *measure.Vertex, split int, now time.Time) 
 		return
 	}
 	v.IdleSeconds = 0
-	busy := minute.Share(minute.Busy)
+	// Subtasks beyond the partitions get no records.
+	fed := p
+	if split > 0 {
+		fed = min(p, float64(split))
+	}
+	busy := minute.Share(minute.Busy * p / fed)
 	switch {
 	case !measured.Timed:
 		// All that is known is that it kept up with this rate.
-		v.speedAtLeast(2 * minute.Rate() / p)
+		v.speedAtLeast(2 * minute.Rate() / fed)
 	case v.Ceiling.InForce(now) && minute.Rate() > 0.9*v.Ceiling.Rate && !v.HasHotKey(split):
 		// Its busy time is spent waiting for the outside system.
 		v.speedAtLeast(v.Ceiling.Rate * dueShare(split, v.Parallelism))
 	case busy < minBusyShare:
-		v.speedAtLeast(minute.Rate() / p / minBusyShare)
+		v.speedAtLeast(minute.Rate() / fed / minBusyShare)
 	case !v.Measured(), measured.FullMinute() && v.contradicted(minute):
 		v.Records, v.Busy, v.Busiest = minute.In/p, minute.Busy, minute.Busiest
 	default:
 		v.scaleSums(1 - min(max(last.Busy, 0)/speedMemory, 1))
 		v.Records, v.Busy, v.Busiest = v.Records+last.In/p, v.Busy+last.Busy, v.Busiest+last.Busiest
 	}
-	if v.Scaling.FromParallelism > 0 && v.Measured() && v.Busy > speedMemory/2 {
+	if v.Scaling.FromParallelism > 0 && v.Measured() && v.Busy > speedMemory/2 && !v.collapsed() {
 		v.Scaling = v.scalingSoFar()
 	}
 	if minute.Rate() > 1.15*v.Ceiling.Rate {

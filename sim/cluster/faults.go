@@ -1,6 +1,10 @@
 package cluster
 
-import "github.com/flinkscaler/flinkscaler/sim/jobmodel"
+import (
+	"time"
+
+	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
+)
 
 // These calls let a scenario change the world while a controller runs. Vertices are given by index.
 
@@ -50,6 +54,9 @@ func (c *Cluster) LoseTaskManager(index int) {
 	}
 	c.settle()
 }
+
+// StaggerTaskManagers makes those that are asked for from now on arrive one by one.
+func (c *Cluster) StaggerTaskManagers(gap time.Duration) { c.pool.stagger = gap }
 
 // RestartJobManager restores the job from its last checkpoint, with a new start time and restart count.
 // It takes the given bounds, or keeps its own if there are none or it is in reactive mode.

@@ -26,6 +26,8 @@ type pool struct {
 	members []member
 	ready   int
 	started int
+	// stagger is the time between the arrivals of TaskManagers that are starting.
+	stagger time.Duration
 	// due is the earliest timer of any member.
 	due time.Duration
 	// stale is set when the view's list must be made anew.
@@ -44,6 +46,9 @@ type member struct {
 func (p *pool) request(count int, readyAt time.Duration) {
 	for len(p.members) < count {
 		p.started++
+		if last := len(p.members) - 1; last >= p.ready {
+			readyAt = max(readyAt, p.members[last].readyAt+p.stagger)
+		}
 		p.members = append(p.members, member{id: "taskmanager-" + strconv.Itoa(p.started), readyAt: readyAt, releaseAt: never, heldUntil: never})
 	}
 	p.reschedule()
