@@ -9,18 +9,28 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/scaler/rescale"
 )
 
-const historyTimeout = 2 * time.Minute
+const (
+	historyTimeout = 2 * time.Minute
+	// topicsShowWithin is the ticks for which a running job's topics are awaited, since the user's query may name them.
+	topicsShowWithin = 3
+)
 
 // warmer fetches the past arrivals of each job in the background, one job at a time.
 type warmer struct {
 	history History
 	log     *zap.Logger
-	// asked holds the names of the present jobs that have had their turn.
-	asked map[string]bool
+	// turns is keyed by the names of the present jobs.
+	turns map[string]turn
 	// result is nil unless a fetch is under way.
 	result chan warmth
+}
+
+type turn struct {
+	waited int
+	asked  bool
 }
 
 type warmth struct {
@@ -42,17 +52,24 @@ func (w *warmer) poll(ctx context.Context, jobs []metrics.Job) (warmth, bool) {
 			return warmth{}, false
 		}
 	}
-	asked := make(map[string]bool, len(jobs))
+	turns := make(map[string]turn, len(jobs))
 	for _, job := range jobs {
-		asked[job.Name] = w.asked[job.Name]
-		if !asked[job.Name] && w.result == nil && len(job.Vertices) > 0 {
-			asked[job.Name], w.result = true, make(chan warmth, 1)
-			job.Vertices = slices.Clone(job.Vertices)
-			go w.fetch(ctx, job, w.result)
+		turn := w.turns[job.Name]
+		if !turn.asked && rescale.AllRunning(&job) {
+			if turn.waited++; w.result == nil && (turn.waited > topicsShowWithin || !slices.ContainsFunc(job.Vertices, lacksTopics)) {
+				turn.asked, w.result = true, make(chan warmth, 1)
+				job.Vertices = slices.Clone(job.Vertices)
+				go w.fetch(ctx, job, w.result)
+			}
 		}
+		turns[job.Name] = turn
 	}
-	w.asked = asked
+	w.turns = turns
 	return warmth{}, false
+}
+
+func lacksTopics(vertex metrics.Vertex) bool {
+	return len(vertex.Inputs) == 0 && len(vertex.Source.Topics) == 0
 }
 
 func (w *warmer) fetch(ctx context.Context, job metrics.Job, result chan<- warmth) {

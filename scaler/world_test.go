@@ -106,7 +106,8 @@ func (w *world) Collect(_ context.Context, request metrics.Request) (*metrics.Sn
 	if w.flinkErr != nil {
 		return nil, w.flinkErr
 	}
-	job := metrics.Job{ID: "j", Name: "orders", Vertices: make([]metrics.Vertex, 1), Checkpoints: metrics.Some(metrics.Checkpoints{Requested: w.requested})}
+	job := metrics.Job{ID: "j", Name: "orders", State: metrics.JobRunning, Vertices: []metrics.Vertex{{State: metrics.VertexRunning}}}
+	job.Checkpoints = metrics.Some(metrics.Checkpoints{Requested: w.requested})
 	return &metrics.Snapshot{At: w.Now(), Jobs: []metrics.Job{job}}, nil
 }
 

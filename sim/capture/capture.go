@@ -10,9 +10,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/metrics/prometheus"
 	"github.com/flinkscaler/flinkscaler/scaler/doctor"
 	"github.com/flinkscaler/flinkscaler/scaler/words"
@@ -89,14 +91,12 @@ func (r Request) take(ctx context.Context) (*Capture, error) {
 	if err != nil {
 		return nil, err
 	}
-	var history *prometheus.History
-	if r.Prometheus != nil {
-		r.History.Until = job.Now
-		if history, err = r.Prometheus.History(ctx, &job.Job, r.History); err != nil {
-			return nil, err
-		}
+	history, err := r.history(ctx, job)
+	if err != nil {
+		return nil, err
 	}
 
+	glanced := job.Vertices
 	r.Watch.Job = job.ID
 	if survey, err = r.Watch.Run(ctx); err != nil {
 		return nil, err
@@ -107,6 +107,13 @@ func (r Request) take(ctx context.Context) (*Capture, error) {
 	if !job.Measured() {
 		return nil, fmt.Errorf("the metrics of job %q could not be measured; flinkscaler doctor tells why", job.Name)
 	}
+	// The first look can come before Flink has listed the topics that the rate query names.
+	sameTopics := func(a, b metrics.Vertex) bool { return slices.Equal(a.Source.Topics, b.Source.Topics) }
+	if r.History.Rate != "" && !slices.EqualFunc(glanced, job.Vertices, sameTopics) {
+		if history, err = r.history(ctx, job); err != nil {
+			return nil, err
+		}
+	}
 	captured := &Capture{TaskManagers: job.Status.Size.TaskManagers}
 	captured.model(&survey.Cluster, job, policy)
 	for _, fault := range survey.Faults {
@@ -116,6 +123,15 @@ func (r Request) take(ctx context.Context) (*Capture, error) {
 		err = captured.trace(history)
 	}
 	return captured, err
+}
+
+// history is nil without Prometheus.
+func (r Request) history(ctx context.Context, job *doctor.Job) (history *prometheus.History, err error) {
+	if r.Prometheus != nil {
+		r.History.Until = job.Now
+		history, err = r.Prometheus.History(ctx, &job.Job, r.History)
+	}
+	return history, err
 }
 
 func onlyJob(survey *doctor.Survey) (*doctor.Job, error) {
@@ -154,7 +170,10 @@ func (c *Capture) write(folder string) error {
 		return err
 	}
 	if c.Trace != nil {
-		if err := errors.Join(trace.Write(&rates, c.Trace), os.WriteFile(filepath.Join(folder, TraceFile), rates.Bytes(), 0o644)); err != nil {
+		if err := trace.Write(&rates, c.Trace); err != nil {
+			return err
+		}
+		if err := os.WriteFile(filepath.Join(folder, TraceFile), rates.Bytes(), 0o644); err != nil {
 			return err
 		}
 	}

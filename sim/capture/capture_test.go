@@ -169,3 +169,22 @@ func TestModelAloneWithAnIdleSourceAndNamesakes(t *testing.T) {
 		t.Errorf("a namesake is called %q", name)
 	}
 }
+
+// The simulated JobManager, like a slow real one, has no metrics for the first look.
+func TestRateQueryIsAskedOnceTheTopicsAreKnown(t *testing.T) {
+	r := request(t, must(jobmodel.Parse("original", []byte(original))), time.Hour)
+	flinks := history(r.Watch.Clock.Now(), time.Hour)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if !strings.HasPrefix(request.FormValue("query"), "written{") {
+			flinks(w, request)
+			return
+		}
+		end := must(strconv.ParseInt(request.FormValue("end"), 10, 64))
+		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"matrix","result":[{"metric":{},"values":[[%d,"7"],[%d,"7"]]}]}}`, end-60, end)
+	}))
+	defer server.Close()
+	r.Prometheus, r.History.Rate = must(prometheus.New(prometheus.Config{URL: server.URL})), `written{topic=~"$topics"}`
+	if peak := must(r.take(t.Context())).Trace.Quantile(1); peak != 14 {
+		t.Errorf("the trace peaks at %v; want 7 from each of the two sources", peak)
+	}
+}
