@@ -22,6 +22,9 @@ func (v Version) AtLeast(major, minor int) bool {
 	return v.Major > major || v.Major == major && v.Minor >= minor
 }
 
+// Before is false for a version that could not be read, which is more likely a new build than an old one.
+func (v Version) Before(major, minor int) bool { return v != Version{} && !v.AtLeast(major, minor) }
+
 // Cluster is the state shared by all jobs.
 type Cluster struct {
 	Version Version

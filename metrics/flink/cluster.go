@@ -44,11 +44,6 @@ func parseVersion(text string) metrics.Version {
 	return version
 }
 
-// before is false for a version that could not be read, which is more likely a new build than an old one.
-func (f *clusterFacts) before(major, minor int) bool {
-	return f.version != metrics.Version{} && !f.version.AtLeast(major, minor)
-}
-
 func (f *clusterFacts) reactive() bool {
 	return strings.EqualFold(f.settings.Get("scheduler-mode"), "reactive")
 }

@@ -148,7 +148,7 @@ func (r *jobReader) readDeployment(ctx context.Context) error {
 }
 
 func (r *jobReader) readBounds(ctx context.Context, facts *clusterFacts, vertices []metrics.Vertex) error {
-	if r.scheduler == metrics.SchedulerDefault || facts.before(1, 18) {
+	if r.scheduler == metrics.SchedulerDefault || facts.version.Before(1, 18) {
 		return nil
 	}
 	requirements, err := r.client.Requirements(ctx, r.summary.ID)

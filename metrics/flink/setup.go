@@ -29,14 +29,14 @@ func (f *clusterFacts) scheduler() metrics.Scheduler {
 }
 
 func (f *clusterFacts) cooldown() time.Duration {
-	if f.before(1, 19) {
+	if f.version.Before(1, 19) {
 		return 0
 	}
 	keys := []string{
 		"jobmanager.adaptive-scheduler.executing.cooldown-after-rescaling",
 		"jobmanager.adaptive-scheduler.scaling-interval.min",
 	}
-	if f.before(2, 0) {
+	if f.version.Before(2, 0) {
 		keys = keys[1:]
 	}
 	if cooldown, ok := f.settings.Duration(keys...); ok {

@@ -25,7 +25,7 @@ func Unscalable(cluster *metrics.Cluster, job *metrics.Job) Obstacle {
 	switch {
 	case setup.Batch:
 		return Obstacle{decision.BatchJob, "a batch job is sized by Flink's adaptive batch scheduler; only streaming jobs are scaled"}
-	case !reactive && cluster.Version != (metrics.Version{}) && !cluster.Version.AtLeast(1, 18):
+	case !reactive && cluster.Version.Before(1, 18):
 		return Obstacle{decision.FlinkTooOld, "Flink before 1.18 cannot rescale in place; upgrade, or set scheduler-mode: reactive"}
 	case setup.Scheduler == metrics.SchedulerDefault:
 		return Obstacle{decision.DefaultScheduler, "the default scheduler cannot rescale a running job; set jobmanager.scheduler: adaptive"}
