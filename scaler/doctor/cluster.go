@@ -15,17 +15,12 @@ const adaptive = "jobmanager.adaptive-scheduler."
 
 func (e *examination) checks(hasPolicy bool) []Check {
 	checks := slices.Concat(
-		orPass(slices.Concat(e.swallowers(), e.delays()), "settings", "nothing delays or swallows a rescale more than Flink's defaults do"),
+		orPass(slices.Concat(e.swallowers(), e.delays(), e.blinds()), "settings", "nothing delays or swallows a rescale more than Flink's defaults do"),
 		e.checkTaskManagers(), []Check{e.checkBudget()}, e.checkFaults(), e.checkPolicy(hasPolicy))
 	if len(e.Jobs) == 0 {
 		checks = append(checks, warn("jobs", "no job is running", ""))
 	}
 	return checks
-}
-
-// before is false for a version that could not be read, which is more likely a new build than an old one.
-func (e *examination) before(major, minor int) bool {
-	return e.Cluster.Version != metrics.Version{} && !e.Cluster.Version.AtLeast(major, minor)
 }
 
 func (e *examination) reactive() bool {
@@ -36,14 +31,23 @@ func (e *examination) reactive() bool {
 func (e *examination) swallowers() []Check {
 	const key, forceKey = adaptive + "min-parallelism-increase", adaptive + "scaling-interval.max"
 	least, _ := e.settings.Number(key)
-	if least <= 1 || !e.before(2, 0) {
+	if least <= 1 || !e.Cluster.Version.Before(2, 0) {
 		return nil
 	}
 	finding := fmt.Sprintf("%s is %.0f, so Flink ignores a growth by fewer subtasks", key, least)
-	if forced, set := e.settings.Duration(forceKey); set && !e.before(1, 19) {
+	if forced, set := e.settings.Duration(forceKey); set && !e.Cluster.Version.Before(1, 19) {
 		return []Check{warn("settings", fmt.Sprintf("%s until %s (%s) has passed", finding, forceKey, forced), "set "+key+": 1")}
 	}
 	return []Check{fail("settings", finding, "set "+key+": 1")}
+}
+
+// blinds are settings under which Flink does not tell what makes a rescale unsafe.
+func (e *examination) blinds() []Check {
+	const key = "web.checkpoints.history"
+	if kept, set := e.settings.Number(key, "jobmanager."+key); set && kept < 2 {
+		return []Check{warn("settings", fmt.Sprintf("%s is %.0f, so a savepoint under way or a failed checkpoint can go unseen", key, kept), "set "+key+": 10")}
+	}
+	return nil
 }
 
 // delay is a setting that holds up scaling when it is above Flink's default.
@@ -58,20 +62,21 @@ type delay struct {
 
 func (e *examination) delays() []Check {
 	const second = time.Second
-	flink2, removes := !e.before(2, 0), e.Cluster.Elastic || e.Cluster.Target.Configured || e.reactive()
+	flink2, removes := !e.Cluster.Version.Before(2, 0), e.Cluster.Elastic || e.Cluster.Target.Configured || e.reactive()
 	const cooldown, downtime = "Flink holds back a rescale for that long after each restart", "a job that is short of slots stays down for that long"
 	var found []Check
 	for _, d := range []delay{
 		{[]string{adaptive + "executing.cooldown-after-rescaling", adaptive + "scaling-interval.min"}, flink2, 30 * second, 60 * second, cooldown},
-		{[]string{adaptive + "scaling-interval.min"}, !flink2 && !e.before(1, 19), 30 * second, 60 * second, cooldown},
+		{[]string{adaptive + "scaling-interval.min"}, !flink2 && !e.Cluster.Version.Before(1, 19), 30 * second, 60 * second, cooldown},
 		{[]string{adaptive + "executing.resource-stabilization-timeout"}, flink2, 60 * second, 180 * second, "a growth that gets only some of its slots waits that long"},
 		{[]string{adaptive + "submission.resource-stabilization-timeout", adaptive + "resource-stabilization-timeout"}, flink2, 10 * second, 90 * second, downtime},
 		{[]string{adaptive + "resource-stabilization-timeout"}, !flink2, 10 * second, 90 * second, downtime},
 		{[]string{"heartbeat.timeout"}, removes, 50 * second, 50 * second, "a job can stall for that long when a TaskManager goes without a word"},
 		{[]string{"slot.idle.timeout"}, true, 50 * second, 120 * second, "a job keeps the slots that a shrink has freed for up to twice that"},
-		{[]string{"resourcemanager.taskmanager-timeout"}, e.Cluster.Elastic, 30 * second, 300 * second, "an empty TaskManager is paid for that long"},
+		{[]string{"resourcemanager.taskmanager-timeout", "slotmanager.taskmanager-timeout"}, e.Cluster.Elastic, 30 * second, 300 * second, "an empty TaskManager is paid for that long"},
 		{[]string{"metrics.fetcher.update-interval"}, true, 10 * second, 30 * second, "the REST API serves metrics of that age"},
-		{[]string{"web.refresh-interval"}, true, 3 * second, 10 * second, "a finished checkpoint or rescale is seen that much later"},
+		{[]string{"web.refresh-interval", "jobmanager.web.refresh-interval"}, true, 3 * second, 10 * second, "a finished checkpoint or rescale is seen that much later"},
+		{[]string{"rest.cache.checkpoint-statistics.timeout"}, true, 3 * second, 10 * second, "a savepoint or a failed checkpoint is seen that much later"},
 	} {
 		key := d.keys[max(slices.IndexFunc(d.keys, func(key string) bool { return e.settings.Get(key) != "" }), 0)]
 		if value, set := e.settings.Duration(key); d.applies && set && value > d.tolerable {
@@ -94,9 +99,9 @@ func (e *examination) checkTaskManagers() []Check {
 			"set FLINKSCALER_TASKMANAGERS or FLINKSCALER_SCALE_COMMAND")}
 	}
 	const spread = "tasks are spread over all TaskManagers, so a shrink leaves none empty"
-	if mode := e.settings.Get("taskmanager.load-balance.mode"); strings.EqualFold(mode, "slots") {
+	if mode := strings.ToUpper(e.settings.Get("taskmanager.load-balance.mode")); mode == "SLOTS" || mode == "TASKS" {
 		checks = append(checks, warn(name, spread, "set taskmanager.load-balance.mode: NONE"))
-	} else if mode == "" && e.settings.Bool(false, "cluster.evenly-spread-out-slots") {
+	} else if mode == "" && e.Cluster.Version.Before(2, 0) && e.settings.Bool(false, "cluster.evenly-spread-out-slots") {
 		checks = append(checks, warn(name, spread, "set cluster.evenly-spread-out-slots: false"))
 	}
 	if key := adaptive + "prefer-minimal-taskmanagers"; !e.settings.Bool(true, key) {

@@ -135,7 +135,10 @@ func TestEachFaultIsNamedWithItsCure(t *testing.T) {
 	load := func(load metrics.TaskManagerLoad) setting {
 		return setting{edit: func(c *metrics.Cluster, _ *metrics.Job) { c.Load = load }}
 	}
-	failure := `{"exceptionHistory":{"entries":[{"timestamp":%d,"stacktrace":"java.io.IOException: Insufficient number of network buffers: required 9"}]}}`
+	failure := func(stack string) setting {
+		reply := fmt.Sprintf(`{"exceptionHistory":{"entries":[{"timestamp":%d,"stacktrace":%q}]}}`, trace.DefaultStart.UnixMilli(), stack)
+		return setting{replies: map[string]string{"/exceptions": reply}}
+	}
 	// Each key is a regular expression for the report, in which a line break is a space.
 	for want, s := range map[string]setting{
 		`FAIL settings .*-increase is 4.* -> set jobmanager.adaptive-scheduler.min-parallelism-increase: 1`: {settings: []string{adaptive + "min-parallelism-increase", "4"}},
@@ -145,6 +148,10 @@ func TestEachFaultIsNamedWithItsCure(t *testing.T) {
 		`WARN settings .* -> set \S+cooldown-after-rescaling: 30 s`:         {model: []string{"1.20", "2.2"}, settings: []string{adaptive + "executing.cooldown-after-rescaling", "5 min"}},
 		`WARN settings heartbeat.timeout is 3m0s.* heartbeat.timeout: 50 s`: {settings: []string{"heartbeat.timeout", "180000"}},
 		`WARN taskmanagers .* taskmanager.load-balance.mode: NONE`:          {settings: []string{"taskmanager.load-balance.mode", "SLOTS"}},
+		`WARN taskmanagers tasks are spread`:                                {model: []string{"1.20", "2.2"}, settings: []string{"taskmanager.load-balance.mode", "Tasks"}},
+		`WARN settings slotmanager.taskmanager-timeout is 1h`:               {settings: []string{"slotmanager.taskmanager-timeout", "3600000"}},
+		`WARN settings rest.cache.checkpoint-statistics.timeout is 1m`:      {settings: []string{"rest.cache.checkpoint-statistics.timeout", "1 min"}},
+		`WARN settings web.checkpoints.history is 0`:                        {settings: []string{"web.checkpoints.history", "0"}},
 		`note taskmanagers there is no target`:                              {model: []string{"native", "standalone"}},
 		`WARN budget .* taskManagers.max`:                                   {policy: "defaults: {maxLag: 1m}"},
 		`FAIL budget .* taskManagers.max`:                                   {policy: "defaults: {maxLag: 1m}", edit: func(c *metrics.Cluster, _ *metrics.Job) { c.Target.Configured = true }},
@@ -170,7 +177,8 @@ func TestEachFaultIsNamedWithItsCure(t *testing.T) {
 		`WARN size .* needs at least`:                                       {model: []string{"parallelism: 8", "parallelism: 2"}},
 		`WARN memory .* 93% full.* taskmanager.memory.process.size`:         load(metrics.TaskManagerLoad{Heap: metrics.Some(0.93)}),
 		`WARN memory .* 30% of its time collecting`:                         load(metrics.TaskManagerLoad{GC: metrics.Some(0.3)}),
-		`WARN memory .* lack of network buffers .*network.fraction`:         {replies: map[string]string{"/exceptions": fmt.Sprintf(failure, trace.DefaultStart.UnixMilli())}},
+		`WARN memory .* lack of network buffers .*network.fraction`:         failure("java.io.IOException: Insufficient number of network buffers: required 9"),
+		`WARN memory .* lack of direct memory`:                              failure("java.lang.OutOfMemoryError: Cannot reserve 4194304 bytes of direct buffer memory"),
 		`WARN memory .* 90% of its network buffers`:                         {replies: map[string]string{"/taskmanagers/metrics": `[{"id":"Status.Shuffle.Netty.UsedMemorySegments","max":90},{"id":"Status.Shuffle.Netty.TotalMemorySegments","max":100}]`}},
 		`FAIL policy the vertex pattern "cuont"`:                            {policy: `jobs: [{match: orders, vertices: [{match: cuont, parallelism: {max: 4}}]}]`},
 		`note size .* not measured`:                                         {prepare: func(d *doctor.Doctor) { d.For = 0 }},
@@ -179,6 +187,27 @@ func TestEachFaultIsNamedWithItsCure(t *testing.T) {
 		report := must(s.examine(t))
 		if got := text(report); !regexp.MustCompile(want).MatchString(strings.Join(strings.Fields(got), " ")) || (report.Err() != nil) != strings.Contains(want, "FAIL") {
 			t.Errorf("want %s in\n%s", want, got)
+		}
+	}
+}
+
+func TestTheWatchIsNoLongerThanItMustBe(t *testing.T) {
+	down := func(_ *metrics.Cluster, job *metrics.Job) { job.State, job.Vertices = metrics.JobStarting, nil }
+	for name, c := range map[string]struct {
+		setting
+		seconds int
+	}{
+		"no metrics":     {setting{replies: map[string]string{"/subtasks/metrics": "[]"}}, 31},
+		"long down":      {setting{edit: down}, 31},
+		"just submitted": {setting{edit: func(c *metrics.Cluster, job *metrics.Job) { down(c, job); job.StartedAt = job.Now }}, 94},
+	} {
+		var watched time.Duration
+		c.prepare = func(d *doctor.Doctor) {
+			d.Sized = true
+			watched, d.For = must(d.Run(t.Context())).Watched, 0
+		}
+		if must(c.examine(t)); int(watched.Seconds()) != c.seconds {
+			t.Errorf("%s: watched for %s", name, watched)
 		}
 	}
 }

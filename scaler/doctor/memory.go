@@ -31,11 +31,12 @@ func (p *patient) checkMemory() []Check {
 		{"Insufficient number of network buffers", "network buffers", networkCure},
 		{"Java heap space", "heap", heapCure},
 		{"GC overhead limit exceeded", "heap", heapCure},
-		{"Direct buffer memory", "direct memory", "raise taskmanager.memory.task.off-heap.size"},
+		{"direct buffer memory", "direct memory", "raise taskmanager.memory.task.off-heap.size"},
 		{"OutOfMemoryError: Metaspace", "metaspace, which each restart can leak", "raise taskmanager.memory.jvm-metaspace.size"},
 	} {
 		i := slices.IndexFunc(p.failures, func(failure flinkrest.Failure) bool {
-			return strings.Contains(failure.StackTrace, cause.text) && p.Now.Sub(failure.At.Time()) < recentFailure
+			// Java 11 and 17 differ in their capitals.
+			return strings.Contains(strings.ToLower(failure.StackTrace), strings.ToLower(cause.text)) && p.Now.Sub(failure.At.Time()) < recentFailure
 		})
 		if i >= 0 {
 			found = append(found, warn(name, fmt.Sprintf("the job failed at %s for lack of %s", p.failures[i].At.Time().Format(time.RFC3339), cause.lacks), cause.cure))

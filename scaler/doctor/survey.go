@@ -65,7 +65,7 @@ func (j *Job) Measured() bool {
 
 // Run is a dry run of the sidecar's own loop. It is given no means of writing to Flink.
 func (w Watch) Run(ctx context.Context) (*Survey, error) {
-	s := &surveyor{Watch: w}
+	s := &surveyor{Watch: w, alive: map[string]bool{}}
 	config := scaler.Config{Source: w.Source, Target: w.Target, Enrichers: []scaler.Enricher{s}, DryRun: true, Clock: s}
 	if w.Policy != nil {
 		config.Policy = func() (*policies.Policy, error) { return w.Policy, nil }
@@ -86,6 +86,8 @@ type surveyor struct {
 	snapshot *metrics.Snapshot
 	// heap is the lowest reading, which holds the least garbage.
 	heap metrics.Maybe[float64]
+	// alive holds the ids of the jobs that have shown counters, or have only just started, at some look.
+	alive map[string]bool
 
 	survey *Survey
 	err    error
@@ -157,6 +159,7 @@ func (s *surveyor) takeStock() error {
 	for _, job := range s.snapshot.Jobs {
 		names = append(names, job.Name)
 		count[job.Name]++
+		s.alive[job.ID] = s.alive[job.ID] || showsLife(&job)
 	}
 	for i, job := range s.snapshot.Jobs {
 		if s.chooses(job) {
@@ -169,11 +172,18 @@ func (s *surveyor) takeStock() error {
 	return nil
 }
 
+func showsLife(job *metrics.Job) bool {
+	counted := slices.ContainsFunc(job.Vertices, func(v metrics.Vertex) bool { return v.Counters.Known })
+	return counted || job.Unreadable == "" && min(job.Now.Sub(job.StartedAt), job.Now.Sub(job.RunningSince)) < patience
+}
+
+// enough does not wait on for a job that has shown no life throughout.
 func (s *surveyor) enough() bool {
 	watched, waiting := s.survey.Watched, false
 	for _, job := range s.survey.Jobs {
 		if !job.Setup.Batch && job.Status.Latest.Reason != decision.ModeOff {
-			waiting = waiting || watched < s.For || !job.Measured() || s.Sized && job.Status.Needed.Slots == 0
+			lacking := !job.Measured() || s.Sized && job.Status.Needed.Slots == 0
+			waiting = waiting || watched < s.For || lacking && (s.alive[job.ID] || watched < DefaultWatch)
 		}
 	}
 	return s.For == 0 || !waiting || watched >= s.For+patience
