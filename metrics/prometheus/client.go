@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -141,7 +142,7 @@ func (c *Client) instant(ctx context.Context, query string, at time.Time) (model
 	}
 	switch result := value.(type) {
 	case model.Vector:
-		return result, warnings, nil
+		return withoutNulls(result), warnings, nil
 	case *model.Scalar:
 		return model.Vector{{Value: result.Value, Timestamp: result.Timestamp}}, warnings, nil
 	}
@@ -159,8 +160,14 @@ func incomplete(warnings v1.Warnings) error {
 	return nil
 }
 
+// withoutNulls drops what the library makes of a null in a reply's list.
+func withoutNulls[T any](items []*T) []*T {
+	return slices.DeleteFunc(items, func(item *T) bool { return item == nil })
+}
+
+// finite also refuses a value so large that sums of such could overflow.
 func finite(value model.SampleValue) metrics.Maybe[float64] {
-	if number := float64(value); !math.IsNaN(number) && !math.IsInf(number, 0) {
+	if number := float64(value); math.Abs(number) < 1e30 {
 		return metrics.Some(number)
 	}
 	return metrics.Maybe[float64]{}

@@ -133,7 +133,7 @@ func (g grid) fetch(ctx context.Context, query string) ([]series, error) {
 		if !ok {
 			return nil, errors.New("querying Prometheus: the reply to a range query is no matrix")
 		}
-		for _, stream := range matrix {
+		for _, stream := range withoutNulls(matrix) {
 			id := stream.Metric.Fingerprint()
 			if _, seen := index[id]; !seen {
 				index[id], all = len(all), append(all, series{stream.Metric, gaps(g.steps + 1)})
@@ -141,7 +141,7 @@ func (g grid) fetch(ctx context.Context, query string) ([]series, error) {
 			for _, pair := range stream.Values {
 				point := int(math.Round(float64(pair.Timestamp.Time().Sub(g.start)) / float64(g.step)))
 				if point >= 0 && point <= g.steps && finite(pair.Value).Known {
-					all[index[id]].values[point] = float64(pair.Value)
+					all[index[id]].values[point] = max(float64(pair.Value), 0)
 				}
 			}
 		}

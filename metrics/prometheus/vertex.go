@@ -42,12 +42,12 @@ func (v *vertexSeries) count(name model.LabelValue) int { return int(v.get("coun
 func (v *vertexSeries) fill(vertex *metrics.Vertex) {
 	subtasks := v.count(busyTime)
 	for _, name := range []model.LabelValue{idleTime, backpressuredTime, taskIn, taskOut} {
-		if !v.sum(name).Known {
+		if v.sum(name).Or(-1) < 0 {
 			return
 		}
 		subtasks = min(subtasks, v.count(name))
 	}
-	if subtasks == 0 {
+	if subtasks <= 0 {
 		return
 	}
 	vertex.Counters = metrics.Some(metrics.Counters{
