@@ -39,16 +39,32 @@ func Fetch(ctx context.Context, address, job string) (*Report, error) {
 		return nil, fmt.Errorf("no sidecar answers at %s (%s); name its address with --sidecar", target.Host, words.Printable(errors.Unwrap(err).Error()))
 	}
 	defer response.Body.Close()
+	report, err := readReport(response.Body)
+	if errors.Is(err, errNoReport) {
+		return nil, fmt.Errorf("what answers at %s is not a flinkscaler sidecar (HTTP status %d); name its address with --sidecar", target.Host, response.StatusCode)
+	}
+	return report, err
+}
+
+var errNoReport = errors.New("the reply is no report")
+
+func readReport(body io.Reader) (*Report, error) {
+	data, err := io.ReadAll(io.LimitReader(body, maxReplyBytes+1))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("reading the sidecar's reply: %w", err)
+	case len(data) > maxReplyBytes:
+		return nil, fmt.Errorf("the reply is larger than %d MiB", maxReplyBytes>>20)
+	}
 	var reply struct {
 		Report
 		refusal
 	}
-	err = json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&reply)
-	switch {
+	switch err := json.Unmarshal(data, &reply); {
 	case reply.Error != "":
 		return nil, errors.New(words.Printable(reply.Error))
 	case err != nil || reply.Now.IsZero():
-		return nil, fmt.Errorf("what answers at %s is not a flinkscaler sidecar (HTTP status %d); name its address with --sidecar", target.Host, response.StatusCode)
+		return nil, errNoReport
 	}
 	return &reply.Report, nil
 }
