@@ -23,7 +23,7 @@ func (j *job) followDeployment(t *tick) {
 	}
 	memory.ID, memory.StartedAt = live.ID, live.StartedAt
 	memory.Bounds, memory.Rescale, memory.Probation, memory.OutsideAt, memory.Setbacks = nil, nil, nil, time.Time{}, 0
-	j.nodes, t.outcome.Save = nil, true
+	j.nodes, memory.Reversals, t.outcome.Save = nil, nil, true
 }
 
 // followGraph keeps the layout and the size in step with the running job.
@@ -120,6 +120,9 @@ func (j *job) followBounds(t *tick) {
 		return
 	}
 	ours := memory.Rescale != nil || within(t.now, memory.EndedAt, 30*time.Second) && memory.Setbacks > 0
+	if memory.Rescale != nil || !ours {
+		j.noteReversal(t)
+	}
 	if len(memory.Bounds) == len(vertices) && !ours {
 		memory.OutsideAt, memory.Probation, t.outcome.Save = t.now, nil, true
 	}

@@ -45,6 +45,8 @@ type JobMemory struct {
 	TooSmall  TooSmall         `json:"tooSmall,omitzero"`
 	// OutsideAt is when someone else last changed the bounds.
 	OutsideAt time.Time `json:"outsideAt,omitzero"`
+	// Reversals is when someone else has lately put back the bounds from before a rescale.
+	Reversals []time.Time `json:"reversals,omitempty"`
 	// Setbacks counts the rescales in a row that did not reach their size, the last at SetbackAt.
 	Setbacks  int       `json:"setbacks,omitempty"`
 	SetbackAt time.Time `json:"setbackAt,omitzero"`

@@ -55,5 +55,5 @@ func (j *job) whyAdviceOnly(t *tick) rescale.Obstacle {
 	case j.rules.Mode == policies.ModeAdvise:
 		return rescale.Obstacle{Reason: decision.ModeAdvise, Message: "the policy says mode: advise"}
 	}
-	return rescale.Obstacle{}
+	return j.overruled(t)
 }

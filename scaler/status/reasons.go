@@ -152,7 +152,7 @@ var reasonGroups = []struct {
 			"Two running jobs have this name, so neither the policy nor what was learned can tell them apart.",
 			"Give each its own `pipeline.name`, or cancel the one left over."},
 		{decision.OtherAutoscaler, attention,
-			"The Apache autoscaler is enabled for the job, or something else, such as an HPA, scales the TaskManagers.",
+			"The Apache autoscaler is enabled for the job, something keeps putting its bounds back, or something such as an HPA scales the TaskManagers.",
 			"Set `job.autoscaler.enabled: false`, or remove what the message names."},
 		{decision.NoTarget, attention,
 			"A job in reactive mode follows its TaskManagers, and their count cannot be read or set.",
