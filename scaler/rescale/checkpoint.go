@@ -60,7 +60,9 @@ func (r *Rescale) mayGoWithoutCheckpoint(view *View) bool {
 	}
 	// Under overload a checkpoint queues behind the backlog. Waiting for it pays only while that is quicker than replaying.
 	latest := job.Checkpoints.Value.Latest.Value
-	worthWaiting := min(job.Now.Sub(latest.TriggeredAt)/2, max(10*time.Second, latest.Duration*3/2))
+	// The last one may be from before the overload, so a long replay buys a wait whatever that took.
+	replay := job.Now.Sub(latest.TriggeredAt)
+	worthWaiting := min(replay/2, max(10*time.Second, latest.Duration*3/2, replay/6))
 	return r.Haste == Urgent && !r.AskedAt.IsZero() && view.Now.Sub(r.PhaseBegan) >= worthWaiting
 }
 
