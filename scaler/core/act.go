@@ -118,7 +118,7 @@ func (j *job) advance(t *tick) rescale.Step {
 	phase := underWay.Phase
 	step := underWay.Advance(&rescale.View{
 		Now: t.now, Cluster: t.cluster, Job: j.live, Room: j.room, SlotsPresent: j.slotsPresent, MaxReplay: j.rules.MaxReplay,
-		Patience: j.patience(),
+		Fallback: j.fallback, Patience: j.patience(),
 	})
 	outcome := &t.outcome
 	if step.Bounds != nil {

@@ -49,6 +49,23 @@ func (c *Core) makeRoom(unused int) {
 			free, unused = free-more, unused-more
 		}
 	}
+	for _, j := range c.jobs {
+		j.fallback = !j.slotsPresent && c.hasFallback(j, free)
+	}
+}
+
+// hasFallback reports whether the free slots, and those of jobs of lower priority, would make a job faster.
+func (c *Core) hasFallback(j *job, free int) bool {
+	for _, other := range c.jobs {
+		if other.managed() && other.rules.Priority < j.rules.Priority {
+			free += other.held() - 1
+		}
+	}
+	if free <= 0 || len(j.ladder.Rungs) == 0 {
+		return free > 0
+	}
+	rung := j.ladder.Rungs[j.ladder.Within(j.held()+free)]
+	return rung.Slots <= j.held()+free && rung.Capacity >= leastGain*j.capacity
 }
 
 // available is the slots that all jobs together may have, and what sets that.

@@ -39,10 +39,10 @@ type job struct {
 	// advice is why the job gets advice only, if it does.
 	advice   rescale.Obstacle
 	proposal proposal
-	// granted is the slots that the job may have. room and slotsPresent are as in rescale.View.
-	granted            int
-	room, slotsPresent bool
-	latest             decision.Decision
+	// granted is the slots that the job may have. room, slotsPresent and fallback are as in rescale.View.
+	granted                      int
+	room, slotsPresent, fallback bool
+	latest                       decision.Decision
 }
 
 // load is what the last measurements say.

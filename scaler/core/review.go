@@ -60,7 +60,7 @@ func (j *job) whyOutdated(t *tick, r *rescale.Rescale) string {
 	shrinks, reason := r.To.Slots < j.held(), j.lastReason()
 	lasts := j.patience()
 	if !shrinks {
-		lasts *= 3
+		lasts = 2*lasts + max(lasts, rescale.SlowestStart)
 	}
 	rulesChanged := j.rules.since.After(r.Began) || r.Began.After(t.now)
 	switch reading := j.reading(); {

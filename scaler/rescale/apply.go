@@ -7,7 +7,6 @@ import (
 
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
-	"github.com/flinkscaler/flinkscaler/scaler/words"
 )
 
 const (
@@ -104,9 +103,9 @@ func matches(job *metrics.Job, size decision.Size, value func(*metrics.Vertex) i
 
 // giveUp sets the bounds to what runs, so that slots that come later cause no restart at a time of Flink's choosing.
 func (r *Rescale) giveUp(view *View) Step {
-	step := abandon("Flink did not rescale it within " + words.Duration(view.Patience))
+	step := abandon("Flink did not rescale it within " + r.waited(view))
 	if !RunsAt(view.Job, r.From) {
-		step.Reason, step.Message = decision.RescaledPartly, fmt.Sprintf("the job restarted, but had not reached %d slots after %s", r.To.Slots, words.Duration(view.Patience))
+		step.Reason, step.Message = decision.RescaledPartly, fmt.Sprintf("the job restarted, but had not reached %d slots after %s", r.To.Slots, r.waited(view))
 	}
 	step.SlotsLacking = !view.SlotsPresent
 	if r.Route != ByReplicas {

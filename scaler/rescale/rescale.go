@@ -11,6 +11,9 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler/words"
 )
 
+// SlowestStart is how long TaskManagers may take. Giving up withdraws the request, so those that need a new node would never come.
+const SlowestStart = 25 * time.Minute
+
 // Haste says how much a rescale may skip.
 type Haste string
 
@@ -61,6 +64,9 @@ type Rescale struct {
 	// AskedAt and WrittenAt are when a checkpoint was last asked for, and the bounds last written.
 	AskedAt   time.Time `json:"askedAt,omitzero"`
 	WrittenAt time.Time `json:"writtenAt,omitzero"`
+	// LackedAt is when slots were last missing, and FallbackSince when the job could first have made do with fewer.
+	LackedAt      time.Time `json:"lackedAt,omitzero"`
+	FallbackSince time.Time `json:"fallbackSince,omitzero"`
 }
 
 // View is what a step goes by.
@@ -70,8 +76,10 @@ type View struct {
 	Job     *metrics.Job
 	// Room is set once the job may take its new size, and SlotsPresent once the slots for it are registered.
 	Room, SlotsPresent bool
-	MaxReplay          time.Duration
-	// Patience is how long TaskManagers, a checkpoint or the restart may each take.
+	// Fallback is set when the job would get faster on the slots that it can have without new TaskManagers.
+	Fallback  bool
+	MaxReplay time.Duration
+	// Patience is how long a checkpoint or the restart may each take, and how long a fallback is left unused.
 	Patience time.Duration
 }
 
@@ -98,6 +106,7 @@ func (r *Rescale) Advance(view *View) Step {
 		// The process was killed after the write, and the stored phase is an earlier one.
 		return r.done(view)
 	}
+	r.followSlots(view)
 	if r.Phase == GettingSlots {
 		if step, waiting := r.awaitSlots(view); waiting {
 			return step
@@ -116,14 +125,42 @@ func (r *Rescale) Advance(view *View) Step {
 
 func (r *Rescale) enter(phase Phase, view *View) { r.Phase, r.PhaseBegan = phase, view.Now }
 
-func (r *Rescale) overdue(view *View) bool { return view.Now.Sub(r.PhaseBegan).Abs() > view.Patience }
+func (r *Rescale) followSlots(view *View) {
+	if !view.SlotsPresent {
+		r.LackedAt = view.Now
+	}
+	if !view.Fallback {
+		r.FallbackSince = time.Time{}
+	} else if r.FallbackSince.IsZero() {
+		r.FallbackSince = view.Now
+	}
+}
+
+// overdue reports whether the phase has taken too long. Waiting for slots has its own limit, and the restart's begins when they are there.
+func (r *Rescale) overdue(view *View) bool {
+	passed := func(since time.Time, span time.Duration) bool { return view.Now.Sub(since).Abs() > span }
+	switch {
+	case !passed(r.PhaseBegan, view.Patience):
+		return false
+	case r.Phase == Checkpointing:
+		return true
+	case view.SlotsPresent:
+		return passed(r.LackedAt, view.Patience)
+	}
+	return passed(r.PhaseBegan, SlowestStart) || view.Fallback && passed(r.FallbackSince, view.Patience)
+}
+
+// waited is how long the phase has taken, in words.
+func (r *Rescale) waited(view *View) string {
+	return words.Duration(view.Now.Sub(r.PhaseBegan).Abs().Truncate(time.Minute))
+}
 
 func (r *Rescale) awaitSlots(view *View) (Step, bool) {
 	switch {
 	case view.Room || r.Haste == Immediate || r.Route == ByReplicas || r.To.Slots <= r.From.Slots:
 		return Step{}, false
 	case r.overdue(view):
-		step := abandon(fmt.Sprintf("the %d slots did not come within %s", r.To.Slots, words.Duration(view.Patience)))
+		step := abandon(fmt.Sprintf("the %d slots did not come within %s", r.To.Slots, r.waited(view)))
 		step.SlotsLacking = true
 		return step, true
 	}
