@@ -83,8 +83,14 @@ func (j *job) lagInDanger(u *urge) bool {
 	if math.IsInf(j.capacity, 1) || !reading.Saturated() && reading.LagSeconds < 10 {
 		return false
 	}
-	if u.lag > maxLag && u.backlog > (j.capacity-reading.Rate)*1.5*j.rules.CatchUp.Seconds() {
+	// A larger size would begin to drain the backlog only once its TaskManagers are there.
+	catchUp := j.rules.CatchUp.Seconds()
+	if u.lag > maxLag && u.backlog > (j.capacity-reading.Rate)*(catchUp+max(catchUp/2, u.wait)) {
 		return true
+	}
+	// A backlog that is draining is not endangered by a climb alone: the measured rate wavers as each source catches up.
+	if max(reading.Rate, reading.Latest) < j.rules.MaxUtilization*j.capacity {
+		return false
 	}
 	growth := u.lagGrowth(j.capacity)
 	lastChance := u.lag+growth*(u.wait+reactionTime)+u.outage > lagMargin*maxLag
