@@ -70,7 +70,7 @@ func (j *Job) Learn(job *metrics.Job, nodes []Node, measured *measure.Job, now t
 		}
 		learned.Flow.learn(meter, offered, nodes[i].soleReader, buffersFull)
 		if nodes[i].Source && Unhindered(measured, i) && measured.Sources[i].Mean(60) > meter.Minute.Rate() {
-			learned.FetchSpeed, learned.FetchedAt = meter.Minute.Rate()*dueShare(nodes[i].Split, vertex.Parallelism), now
+			learned.learnFetchSpeed(meter.Minute.Rate()*dueShare(nodes[i].Split, vertex.Parallelism), now)
 		}
 	}
 }

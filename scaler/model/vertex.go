@@ -19,7 +19,8 @@ const (
 	// Until rescales show otherwise, doubling the subtasks is taken to give 1.93 times the capacity,
 	// and halving them half of it. exponentDoubt weighs that guess like one rescale by a quarter.
 	growthExponent, exponentDoubt = -0.05, 0.05
-	fetchSpeedExpiry              = 24 * time.Hour
+	// Slow fetches are often a broker's passing trouble, so they are believed for long only once they have come back.
+	firstFetchTerm, longestFetchTerm = 6 * time.Hour, 24 * time.Hour
 )
 
 // Vertex is what has been learned about one vertex.
@@ -43,7 +44,9 @@ type Vertex struct {
 	// FetchSpeed is what one subtask of a source read when it was behind, yet neither busy nor backpressured.
 	FetchSpeed float64   `json:"fetchSpeed,omitempty"`
 	FetchedAt  time.Time `json:"fetchedAt,omitzero"`
-	Ceiling    Ceiling   `json:"ceiling,omitzero"`
+	// FetchRecurred is set when the source was slow again after FetchSpeed had expired.
+	FetchRecurred bool    `json:"fetchRecurred,omitempty"`
+	Ceiling       Ceiling `json:"ceiling,omitzero"`
 }
 
 // Scaling fits log speed to log parallelism. It compares only the two sides of each rescale,
@@ -78,19 +81,35 @@ func (v *Vertex) HasHotKey(split int) bool {
 func (v *Vertex) curve(split int, now time.Time) Curve {
 	scaling := v.scalingSoFar()
 	skew := v.Skew(split)
+	// The guess fades once larger rescales have been measured, or it would undersize every long step of a job that scales badly.
+	doubt := exponentDoubt * min(2*exponentDoubt/scaling.SumXX, 1)
 	curve := Curve{
 		Speed: v.speed(), Parallelism: v.Parallelism, Split: split, Uneven: skew, Ceiling: v.Ceiling.limit(now),
-		Up:   min(max((scaling.SumXY+exponentDoubt*growthExponent)/(scaling.SumXX+exponentDoubt), -0.5), 0),
+		Up:   min(max((scaling.SumXY+doubt*growthExponent)/(scaling.SumXX+doubt), -0.5), 0),
 		Down: min(max(scaling.SumXY/(scaling.SumXX+exponentDoubt), -0.2), 0),
 	}
 	if due := dueShare(split, v.Parallelism); v.HasHotKey(split) && ordinarySkew*due < 1 {
 		curve.Uneven = ordinarySkew
 		curve.Hot = min((skew-ordinarySkew)*due/(1-ordinarySkew*due), 1)
 	}
-	if v.FetchSpeed > 0 && now.Sub(v.FetchedAt).Abs() < fetchSpeedExpiry {
+	if v.FetchSpeed > 0 && now.Sub(v.FetchedAt).Abs() < v.fetchTerm() {
 		curve.Speed = min(curve.Speed, v.FetchSpeed)
 	}
 	return curve
+}
+
+func (v *Vertex) fetchTerm() time.Duration {
+	if v.FetchRecurred {
+		return longestFetchTerm
+	}
+	return firstFetchTerm
+}
+
+func (v *Vertex) learnFetchSpeed(speed float64, now time.Time) {
+	if since := now.Sub(v.FetchedAt).Abs(); since >= v.fetchTerm() {
+		v.FetchRecurred = since < v.fetchTerm()+longestFetchTerm
+	}
+	v.FetchSpeed, v.FetchedAt = speed, now
 }
 
 // scalingSoFar includes the last rescale, weighted by how well its later side is measured.
