@@ -46,6 +46,7 @@ type fakeJob struct {
 	checkpointAt         time.Time
 	requested            metrics.RequestState
 	restart              metrics.RestartStrategy
+	ignoresBounds        bool
 }
 
 func newSession(t *testing.T, taskManagers int, target bool, policy string) *session {
@@ -96,7 +97,7 @@ func (s *session) run(length time.Duration) {
 		}
 		for _, job := range s.jobs {
 			job.work()
-			if p := min(job.bound, job.parallelism+s.taskManagers*slotsPerTM-s.used()); p != job.parallelism {
+			if p := min(job.bound, job.parallelism+s.taskManagers*slotsPerTM-s.used()); p != job.parallelism && !job.ignoresBounds {
 				job.restartAt(s.now, p)
 			}
 		}
