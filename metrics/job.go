@@ -104,6 +104,8 @@ type Vertex struct {
 	ID, Name                    string
 	State                       VertexState
 	Parallelism, MaxParallelism int
+	// Finished counts the subtasks that have ended. Counters leave them out, or hold their last values.
+	Finished int
 	// UpperBound is the job's present resource requirement for this vertex.
 	UpperBound Maybe[int]
 	// SlotGroup is equal for vertices that share slots. Flink 1.18 does not tell, so there it is empty for all.

@@ -64,7 +64,7 @@ func (s *vertexSorter) place(id string) (int, error) {
 	}
 	vertex := metrics.Vertex{
 		ID: id, Name: raw.Name, State: vertexState(raw), SlotGroup: raw.SlotGroup,
-		Parallelism: raw.Parallelism, MaxParallelism: raw.MaxParallelism,
+		Parallelism: raw.Parallelism, MaxParallelism: raw.MaxParallelism, Finished: min(max(raw.Tasks.Finished, 0), raw.Parallelism),
 	}
 	for _, input := range inputs {
 		from, err := s.place(input.ID)

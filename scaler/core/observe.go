@@ -19,8 +19,6 @@ const (
 	// warmUp is how long a restarted JVM spends CPU on compiling and restoring.
 	warmUp   = 2 * time.Minute
 	keptPast = 288
-	// burstFactor is the leap of the rate that must last for three samples, since one burst can straddle two.
-	burstFactor = 3
 	// replayedPerTick is the history of 25 jobs.
 	replayedPerTick = 25 * forecast.ReplayedSteps
 )
@@ -90,7 +88,7 @@ func (j *job) recordLoad(t *tick) {
 		j.peak.Add(t.now, reading.MinuteRate, j.rules.ScaleDownDelay, longestGap)
 	}
 	j.hotSince = sinceTrue(j.hotSince, t.now, reading.MinuteRate > j.tolerated()*j.capacity)
-	j.risingSince = sinceTrue(j.risingSince, t.now, reading.Latest > 1.08*reading.Rate || 60*reading.Climb > 0.15*reading.Rate || reading.Rate > burstFactor*reading.Least)
+	j.risingSince = sinceTrue(j.risingSince, t.now, reading.Latest > 1.08*reading.Rate || 60*reading.Climb > 0.15*reading.Rate || reading.Leaping())
 
 	load := &t.cluster.Load
 	if heap, ok := load.Heap.Get(); ok {

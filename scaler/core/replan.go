@@ -39,7 +39,7 @@ func (j *job) replanDue(t *tick, u *urge) bool {
 
 // level is the present arrival rate, as the forecast takes it.
 func (j *job) level() float64 {
-	return j.meter.MeanRate(min(max(j.rules.ScaleDownDelay, time.Minute), forecast.Step).Seconds())
+	return j.meter.Level(min(max(j.rules.ScaleDownDelay, time.Minute), forecast.Step).Seconds())
 }
 
 // replan builds the ladder, forecasts, plans, and returns the plan's first step.

@@ -1,5 +1,28 @@
 package measure
 
+// burstFactor is how far a rate must stand out to be a burst. One burst can straddle two intervals.
+const burstFactor = 3
+
+// Leaping reports whether the rate has leapt too recently to be told from a burst.
+func (r *Reading) Leaping() bool { return r.Rate > burstFactor*r.least }
+
+// level is Mean without a lone burst that has passed. Such a burst is backlog; bursts that repeat are load.
+func (s *Source) level(seconds float64) float64 {
+	rate := func(back int) float64 { return s.arrivals.back(back).rate() }
+	peak, others := 0, 0.0
+	for back := range s.arrivals.size {
+		if rate(back) > rate(peak) {
+			peak = back
+		}
+	}
+	for back := range s.arrivals.size {
+		if back == 0 || back < peak-1 || back > peak+1 {
+			others = max(others, rate(back))
+		}
+	}
+	return s.meanUpTo(seconds, burstFactor*others)
+}
+
 // least is the lowest rate of the last three intervals.
 func (s *Source) least() float64 {
 	least := s.Latest()
@@ -12,12 +35,8 @@ func (s *Source) least() float64 {
 // drainsBurst reports whether the backlog gauge shows a burst being worked off. The records of a burst are all of one age,
 // so their age grows as it would under a lasting overload. A gauge that has frozen shows no arrivals, and one that hides
 // a backlog does not account for that age.
-func (s *Source) drainsBurst(next mark, readRate float64) bool {
-	interval := arrival{seconds: next.seconds - s.mark.seconds, records: max(next.records-s.mark.records, 0)}
-	if s.hidden || next.basis <= 0 || next.basis != s.mark.basis || interval.seconds <= 0 || s.arrivals.size == 0 {
-		return false
-	}
+func (s *Source) drainsBurst(interval arrival, readRate float64) bool {
 	const rounding = 0.001
-	return interval.rate() < readRate && interval.rate()+rounding*readRate >= s.least()/2 &&
-		s.age(s.Backlog.Value, readRate) > s.delay.excess()/2
+	return !s.hidden && s.arrivals.size > 0 && interval.rate() < readRate && interval.rate()+rounding*readRate >= s.least()/2 &&
+		s.age(s.Backlog.Value, readRate)+interval.seconds > s.delay.excess()*2/3
 }

@@ -27,8 +27,8 @@ type Reading struct {
 	Seconds float64
 	// Rate, Latest and Climb are the sums of the sources' Now, Latest and Climb; MinuteRate is the mean of a minute.
 	Rate, Latest, Climb, MinuteRate float64
-	// Least is the sum of the sources' lowest rates in their last three intervals.
-	Least float64
+	// least is the sum of the sources' lowest rates in their last three intervals.
+	least float64
 	// ReadRate is what the sources read in the last 20 s, and MinuteReadRate in the last minute.
 	ReadRate, MinuteReadRate float64
 	Backlog                  float64
@@ -118,7 +118,7 @@ func (j *Job) read(job *metrics.Job, now time.Time) {
 func (r *Reading) addSource(source *Source, vertex *Vertex) {
 	r.Rate += source.Now()
 	r.Latest += source.Latest()
-	r.Least += source.least()
+	r.least += source.least()
 	r.Climb += source.Climb()
 	r.MinuteRate += source.Mean(60)
 	r.ReadRate += vertex.Recent.Rate()
@@ -132,11 +132,16 @@ func (r *Reading) addSource(source *Source, vertex *Vertex) {
 }
 
 // MeanRate is the arrival rate over the last seconds, up to about five minutes.
-func (j *Job) MeanRate(seconds float64) float64 {
+func (j *Job) MeanRate(seconds float64) float64 { return j.sum((*Source).Mean, seconds) }
+
+// Level is MeanRate without a lone burst.
+func (j *Job) Level(seconds float64) float64 { return j.sum((*Source).level, seconds) }
+
+func (j *Job) sum(rateOf func(*Source, float64) float64, seconds float64) float64 {
 	var rate float64
 	for i := range j.Sources {
 		if j.Sources[i].known(j.observedAt) {
-			rate += j.Sources[i].Mean(seconds)
+			rate += rateOf(&j.Sources[i], seconds)
 		}
 	}
 	return rate

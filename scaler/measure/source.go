@@ -65,7 +65,7 @@ func (s *Source) observe(vertex *metrics.Vertex, measured *Vertex, now time.Time
 	s.Backlog, s.Complete, s.trimmed = metrics.Maybe[float64]{}, false, false
 	if pending, ok := source.Pending.Get(); ok && usable(pending) {
 		s.Backlog = source.Pending
-		s.Complete = source.PendingSubtasks >= min(vertex.Parallelism, source.Partitions.Or(vertex.Parallelism))
+		s.Complete = source.PendingSubtasks >= min(vertex.Parallelism-vertex.Finished, source.Partitions.Or(vertex.Parallelism))
 		next.records += pending
 		next.basis, next.queried = source.PendingSubtasks, source.Queried
 	}
@@ -78,15 +78,21 @@ func (s *Source) observe(vertex *metrics.Vertex, measured *Vertex, now time.Time
 	if measured.Last.Seconds > 0 {
 		readRate = measured.Last.Rate()
 	}
+	interval := arrival{end: now, seconds: next.seconds - s.mark.seconds, records: next.records - s.mark.records}
+	unbroken := s.mark.set && s.mark.basis == next.basis && s.mark.queried == next.queried && interval.seconds > 0 && interval.seconds <= longestSpan
+	burst := unbroken && next.basis > 0 && s.drainsBurst(interval, readRate)
+	if burst {
+		s.delay.restart()
+	}
 	arriving, gauged := s.arrivingByAge(readRate)
 	behind := s.delay.excess() * arriving
 	s.hidden = s.Backlog.Value < behind/2
 	if s.hidden {
 		s.Backlog = metrics.Maybe[float64]{Value: behind, Known: s.Backlog.Known || gauged}
 	}
-	interval := arrival{end: now, seconds: next.seconds - s.mark.seconds, records: next.records - s.mark.records}
-	if s.mark.set && s.mark.basis == next.basis && s.mark.queried == next.queried && interval.seconds > 0 && interval.seconds <= longestSpan {
+	if unbroken {
 		switch {
+		case burst:
 		case s.hidden && gauged:
 			interval.records = arriving * interval.seconds
 		case gauged && s.delay.justBehind():
@@ -149,11 +155,15 @@ func (s *Source) intervalsNeeded() int {
 }
 
 // Mean is the arrival rate over the last seconds that were measured.
-func (s *Source) Mean(seconds float64) float64 {
+func (s *Source) Mean(seconds float64) float64 { return s.meanUpTo(seconds, math.Inf(1)) }
+
+// meanUpTo leaves out the intervals above a rate.
+func (s *Source) meanUpTo(seconds, most float64) float64 {
 	var covered, records float64
 	for back := 0; back < s.arrivals.size && covered < seconds-minSampleGap; back++ {
-		interval := s.arrivals.back(back)
-		covered, records = covered+interval.seconds, records+interval.records
+		if interval := s.arrivals.back(back); interval.rate() <= most {
+			covered, records = covered+interval.seconds, records+interval.records
+		}
 	}
 	if covered == 0 {
 		return 0

@@ -58,6 +58,7 @@ type Vertex struct {
 	rawBusiest float64
 	sampledAt  time.Time
 	uptime     float64
+	finished   int
 	// odd is set when the last sample did not follow from those before it, and oddClock is its clock.
 	odd      bool
 	oddClock float64
@@ -96,13 +97,17 @@ func (v *Vertex) reset() {
 // observe reports whether the vertex's counters were a new sample of the running attempt.
 func (v *Vertex) observe(vertex *metrics.Vertex, now time.Time, uptime float64) bool {
 	v.Fresh = false
-	counters := &vertex.Counters.Value
-	if !vertex.Counters.Known || counters.Subtasks != vertex.Parallelism || vertex.State != metrics.VertexRunning {
+	counters, running := &vertex.Counters.Value, vertex.Parallelism-vertex.Finished
+	if vertex.Finished != v.finished {
+		v.finished = vertex.Finished
+		v.reset()
+	}
+	if !vertex.Counters.Known || counters.Subtasks < max(running, 1) || counters.Subtasks > vertex.Parallelism || vertex.State != metrics.VertexRunning {
 		return false
 	}
-	total, ok := totalOf(counters, uptime)
+	total, ok := totalOf(vertex, uptime)
 	// A clock that is ahead of the job's uptime belongs to the attempt before the restart.
-	if !ok || total.Seconds > uptime*1.02+3 {
+	if !ok || counters.BusyMs.Known && total.Seconds*float64(running)/float64(counters.Subtasks) > uptime*1.02+3 {
 		return false
 	}
 	timed, rawBusiest := counters.BusyMs.Known, total.Busiest
@@ -126,7 +131,7 @@ func (v *Vertex) observe(vertex *metrics.Vertex, now time.Time, uptime float64) 
 			if age := time.Duration(uptime-v.uptime-span.Seconds) * time.Second; age > staleAfter {
 				now = now.Add(-age)
 			}
-			total.Busiest = previous.Busiest + busiestOf(span, rawBusiest-v.rawBusiest, counters, uptime)
+			total.Busiest = previous.Busiest + busiestOf(span, rawBusiest-v.rawBusiest, vertex, uptime)
 		}
 	}
 	v.totals.push(total)
@@ -148,12 +153,13 @@ func follows(span, before Span, busiest float64) bool {
 // leaps reports whether a count is too far beyond the usual one to be believed at first sight.
 func leaps(count, usual float64) bool { return count > 1000*max(usual, 10_000) }
 
-func totalOf(counters *metrics.Counters, uptime float64) (Span, bool) {
-	perSubtask := 1000 * float64(counters.Subtasks)
+// totalOf takes finished subtasks for idle ones. Their clocks have stopped, so only the others tell the time.
+func totalOf(vertex *metrics.Vertex, uptime float64) (Span, bool) {
+	counters, perSubtask := &vertex.Counters.Value, 1000*float64(vertex.Parallelism-vertex.Finished)
 	total := Span{Seconds: uptime, In: counters.RecordsIn, Out: counters.RecordsOut, Backpressured: counters.BackpressuredMs / perSubtask}
 	if busy, ok := counters.BusyMs.Get(); ok {
 		total.Seconds = (busy + counters.IdleMs + counters.BackpressuredMs) / perSubtask
-		total.Busy = busy / perSubtask
+		total.Busy = busy / (1000 * float64(vertex.Parallelism))
 		total.Busiest = counters.BusiestMs.Or(1000*total.Busy) / 1000
 	}
 	return total, usable(total.Seconds) && usable(total.In) && usable(total.Out) && usable(total.Backpressured) && usable(math.Abs(total.Busiest))
@@ -161,8 +167,12 @@ func totalOf(counters *metrics.Counters, uptime float64) (Span, bool) {
 
 // busiestOf is the busiest subtask's busy time in a span. The largest counter follows the subtask that has been busiest
 // since the restart. A key that turned hot later, or subtasks that are slow by turns, show only in the gauges.
-func busiestOf(span Span, counted float64, counters *metrics.Counters, uptime float64) float64 {
-	busiest := max(counted, span.Busy)
+func busiestOf(span Span, counted float64, vertex *metrics.Vertex, uptime float64) float64 {
+	if vertex.Finished > 0 {
+		// The gauges may hold the last values of those that have finished, and so may the largest counter.
+		return max(counted, span.Busy*float64(vertex.Parallelism)/float64(vertex.Parallelism-vertex.Finished))
+	}
+	counters, busiest := &vertex.Counters.Value, max(counted, span.Busy)
 	gaugeMax, gaugeMean := counters.BusyNowMax.Or(0), counters.BusyNowMean.Or(0)
 	if uptime > minuteWindow && gaugeMax > 0.2 && gaugeMean > 0 {
 		return max(busiest, min(span.Busy*gaugeMax/gaugeMean, span.Seconds))

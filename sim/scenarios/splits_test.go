@@ -54,13 +54,15 @@ func TestAKeyedVertexTakesOnlySizesThatUnloadItsFullestSubtask(t *testing.T) {
 }
 
 func TestASourceFollowsThePartitionsThatAreLeft(t *testing.T) {
-	s := newScenario(t, trace.Step(14_000, 7000, hour, 2*hour)).pipeline(reader(16, 16, 1000))
+	s := newScenario(t, trace.Step(6800, 14_000, hour, 2*hour)).pipeline(reader(8, 16, 1000))
 	s.editSource(func(at time.Duration, source *metrics.Vertex) {
-		if at >= hour {
-			source.Source.Partitions = metrics.Some(8)
+		if at < 5*minute {
+			source.Source.Partitions = metrics.Some(16)
 		}
 	})
-	s.run().wantPath("source", 16, 8)
+	o := s.run()
+	o.wantPath("source", 16, 8)
+	o.wantSaid(decision.PartitionLimit, "only 8 partitions")
 }
 
 func TestASourceThatReportsNoPartitionsIsNotWidenedWithTheRest(t *testing.T) {
