@@ -94,14 +94,15 @@ func (r *Rivals) findOperators(ctx context.Context, name string) error {
 		return nil
 	}
 	cluster, err := Get[OperatorObject](ctx, r.Client, FlinkDeployments, name)
-	if err != nil && !apierrors.IsNotFound(err) {
+	absent := apierrors.IsNotFound(err)
+	if err != nil && !absent {
 		return fmt.Errorf("checking that the operator's autoscaler is off: %w", err)
 	}
 	r.operator = ""
 	if cluster.autoscaled(&cluster) {
 		r.operator = "the Apache autoscaler (job.autoscaler.enabled, for FlinkDeployment " + name + ")"
 	}
-	if err != nil || cluster.Spec.Job != nil {
+	if absent || cluster.Spec.Job != nil {
 		r.sessionJobs = nil
 		return nil
 	}

@@ -27,7 +27,7 @@ func TestAnAutoscalerThatPutsTheBoundsBackIsNotFought(t *testing.T) {
 			restarts := len(o.between(hour, 3*hour))
 			o.check(restarts <= 5, "%d restarts", restarts)
 			o.wantSaid(decision.OtherAutoscaler, "putting the job's bounds back")
-			o.check(o.sizeAt(10*hour).Parallelism[windowName] > 2, "the job was not sized again once the other had gone")
+			o.check(o.sizeAt(10 * hour).Parallelism[windowName] > 2, "the job was not sized again once the other had gone")
 		})
 	}
 }
