@@ -1,4 +1,4 @@
-.PHONY: footprint race fidelity faults peer e2e-sources dist e2e-kubernetes bench build test lint e2e e2e-all playground
+.PHONY: soak footprint race fidelity faults peer e2e-sources dist e2e-kubernetes bench build test lint e2e e2e-all playground
 
 build:
 	go build -o bin/flinkscaler ./cmd/flinkscaler
@@ -17,7 +17,7 @@ faults:
 lint:
 	golangci-lint run
 	go vet ./...
-	go vet -tags e2e,peer,fidelity,rivals ./...
+	go vet -tags e2e,peer,fidelity,rivals,soak ./...
 
 # E2E_FLINK=1.18,2.3 chooses the Flink releases, and RUN=pattern the tests. One package runs at a
 # time because one stack does; the scenarios in it mostly wait, so all of them run at once.
@@ -64,3 +64,7 @@ footprint:
 # One load for 45 minutes on real Flink, under flinkscaler and the Apache autoscaler. ARGS='-speed 15' tries it out.
 race:
 	go test -tags e2e,rivals -count=1 -timeout 90m -v ./e2e/race $(ARGS)
+
+# Kills TaskManagers, JobManagers and the sidecar for 30 minutes, on the last release that E2E_FLINK names. ARGS='-duration 8m' is shorter.
+soak:
+	go test -tags e2e,soak -count=1 -timeout 0 -v ./e2e/soak $(ARGS)
