@@ -36,6 +36,8 @@ type Probation struct {
 	// Settled is set once the job has run at its new size, and FailedAt when it has then failed.
 	Settled  bool      `json:"settled,omitempty"`
 	FailedAt time.Time `json:"failedAt,omitzero"`
+	Losses   Losses    `json:"losses,omitzero"`
+	roster   roster
 	// Probe is set when the rescale is to speed up a vertex that could not keep up.
 	Probe *Probe `json:"probe,omitempty"`
 }
@@ -92,6 +94,7 @@ func (f *FailedSize) limits(now time.Time, id string) (least, most int) {
 
 func (j *job) beginProbation(to decision.Size) *Probation {
 	probation := &Probation{From: j.memory.Size, To: to, Restarts: -1}
+	probation.inheritLosses(j.memory.Probation)
 	i, stuck := j.stuckVertex()
 	if !stuck || j.curves[i].Speed == 0 {
 		return probation
@@ -117,7 +120,7 @@ func (j *job) stuckUnseen(vertex int) bool {
 	return j.flatOut() && !j.reading().Saturated() || j.nodes[vertex].Source && model.Unhindered(&j.meter, vertex)
 }
 
-// undoIfFailing goes back to the size before a rescale once the job has failed twice after it.
+// undoIfFailing goes back to the size before a rescale once the job has failed twice after it, or keeps losing TaskManagers.
 func (j *job) undoIfFailing(t *tick) (proposal, bool) {
 	memory := j.memory
 	probation, underWay := memory.Probation, memory.Rescale
@@ -133,24 +136,33 @@ func (j *job) undoIfFailing(t *tick) (proposal, bool) {
 		probation.Restarts, probation.Reached = probation.Restarts+1, slots
 	}
 	restarts, known := j.live.Restarts.Get()
+	recovering := j.followLosses(t, restarts)
 	switch {
+	case probation.lostTooMany():
+		return j.undoAsFailing(t)
 	case !known:
 	case probation.Restarts < 0 || underWay != nil && underWay.Phase != rescale.Applying:
 		probation.Restarts = restarts + j.restartsToExpect(t)
+	case recovering:
+		probation.Restarts = max(probation.Restarts, restarts)
 	case !probation.Settled && underWay == nil && rescale.AllRunning(j.live) && j.live.Now.Sub(j.live.RunningSince) >= countSettles:
 		probation.Settled, probation.Restarts = true, restarts
 	case restarts > probation.Restarts && (probation.FailedAt.IsZero() || within(t.now, probation.FailedAt, oneIncident)):
 		probation.Restarts, probation.FailedAt = restarts, sinceTrue(probation.FailedAt, t.now, true)
 	case restarts > probation.Restarts:
-		memory.noteFailure(t.now, probation)
-		haste := rescale.Immediate
-		if rescale.AllRunning(j.live) && j.upFor(t) > warmUp {
-			// It has run for long enough to have something to replay.
-			haste = rescale.Urgent
-		}
-		return j.undo(t, decision.UndoFailing, haste, "the job keeps failing at its new size, which is avoided for "+words.Duration(memory.Failed.Term))
+		return j.undoAsFailing(t)
 	}
 	return proposal{}, false
+}
+
+func (j *job) undoAsFailing(t *tick) (proposal, bool) {
+	j.memory.noteFailure(t.now, j.memory.Probation)
+	haste := rescale.Immediate
+	if rescale.AllRunning(j.live) && j.upFor(t) > warmUp {
+		// It has run for long enough to have something to replay.
+		haste = rescale.Urgent
+	}
+	return j.undo(t, decision.UndoFailing, haste, "the job keeps failing at its new size, which is avoided for "+words.Duration(j.memory.Failed.Term))
 }
 
 // restartsToExpect allows for Flink restarting on the slots at hand before its TaskManagers arrive.

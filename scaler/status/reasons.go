@@ -46,7 +46,7 @@ var reasonGroups = []struct {
 			"More subtasks did not make the bottleneck faster, so the job goes back to its earlier size.",
 			"Look for a hot key, or for a database or service that the vertex waits on."},
 		{decision.UndoFailing, attention,
-			"The job failed twice within 15 minutes of a rescale, so it goes back to its earlier size. The new size is avoided for two hours, and for twice as long after each repeat, up to a day.",
+			"The job failed twice within 15 minutes of a rescale, so it goes back to its earlier size. Lost TaskManagers are counted apart: it takes two after a shrink, and four after a growth. The new size is avoided for two hours, and for twice as long after each repeat, up to a day.",
 			"Read the job's exceptions in Flink. After growth, suspect network buffers or a sink's connection limit; after a shrink, memory."},
 	}},
 	{"Why a job is left as it is", []explanation{

@@ -1,0 +1,50 @@
+package scenarios
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/flinkscaler/flinkscaler/scaler/decision"
+	"github.com/flinkscaler/flinkscaler/sim/cluster"
+	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
+	"github.com/flinkscaler/flinkscaler/sim/trace"
+)
+
+func (s *scenario) losesTaskManagers(count int, first, apart time.Duration) *scenario {
+	for n := range count {
+		s.at(first+time.Duration(n)*apart, func(c *cluster.Cluster) { c.LoseTaskManager(0) })
+	}
+	return s
+}
+
+func (o *outcome) undoneAsFailing() bool {
+	return slices.ContainsFunc(o.decisions, func(d decision.Decision) bool { return d.Reason == decision.UndoFailing })
+}
+
+func TestLostTaskManagersAreBlamedOnAGrowthOnlyIfTheyKeepDying(t *testing.T) {
+	for _, deployment := range []jobmodel.Deployment{jobmodel.Native, jobmodel.Standalone, jobmodel.Reactive} {
+		for losses, wantUndo := range map[int]bool{1: false, 3: false, 5: true} {
+			t.Run(fmt.Sprint(deployment, " ", losses), func(t *testing.T) {
+				s := newScenario(t, trace.Step(40_000, 120_000, hour, 90*minute)).losesTaskManagers(losses, hour+6*minute, 100*time.Second)
+				s.Job.Deployment = deployment
+				o := s.run()
+				o.check(o.undoneAsFailing() == wantUndo, "want an undo: %t", wantUndo)
+			})
+		}
+	}
+}
+
+func TestLostTaskManagersAreBlamedOnAShrinkFromTheSecond(t *testing.T) {
+	for losses, wantUndo := range map[int]bool{1: false, 2: true} {
+		t.Run(fmt.Sprint(losses), func(t *testing.T) {
+			load := levels(from(0, 120_000), from(hour, 40_000), until(3*hour))
+			s := newScenario(t, load)
+			s.Job.Deployment = jobmodel.Standalone
+			shrunk := s.run().between(hour, 3*hour)[0].At.Sub(load.Start)
+			o := s.losesTaskManagers(losses, shrunk+3*minute, 4*minute).run()
+			o.check(o.undoneAsFailing() == wantUndo, "want an undo: %t", wantUndo)
+		})
+	}
+}
