@@ -13,6 +13,8 @@ const (
 	askAgainAfter = 5 * time.Second
 	// hurryFor bounds the quick ticks spent on one wait.
 	hurryFor = 2 * time.Minute
+	// justCompleted covers one tick, and the 3 s for which Flink caches its statistics.
+	justCompleted = 15 * time.Second
 )
 
 // rescalesOnCheckpoint reports whether Flink itself holds new bounds back until a checkpoint completes, as 2.x does.
@@ -67,10 +69,18 @@ func (r *Rescale) mayGoWithoutCheckpoint(view *View) bool {
 }
 
 // checkpointTaken reports whether the checkpoint that was asked for has just completed.
+// Where the request is refused, as YARN's proxy does any POST, a periodic one stands in for it.
 func (r *Rescale) checkpointTaken(view *View) bool {
 	checkpoints := &view.Job.Checkpoints.Value
-	recent := view.Now.Sub(r.AskedAt) < hurryFor+checkpoints.Latest.Value.Duration
-	return checkpoints.Requested == metrics.RequestCompleted && !r.AskedAt.IsZero() && recent
+	latest := &checkpoints.Latest.Value
+	switch {
+	case r.AskedAt.IsZero():
+		return false
+	case checkpoints.Requested == metrics.RequestFailed:
+		ended := latest.TriggeredAt.Add(latest.Duration)
+		return latest.TriggeredAt.After(view.Job.RunningSince) && view.Job.Now.Sub(ended).Abs() < justCompleted
+	}
+	return checkpoints.Requested == metrics.RequestCompleted && view.Now.Sub(r.AskedAt) < hurryFor+latest.Duration
 }
 
 func (r *Rescale) askForCheckpoint(view *View, gap time.Duration) bool {
