@@ -35,7 +35,10 @@ func (j *job) act(t *tick) {
 		if j.latest.Reason, j.latest.Message = step.Reason, step.Message; step.Done {
 			j.latest.Kind = decision.Done
 		}
+	case j.droppedFor != "":
+		j.latest.Kind, j.latest.Reason, j.latest.Message = decision.Done, decision.RescaleAbandoned, "the rescale is dropped: "+j.droppedFor
 	}
+	j.droppedFor = ""
 }
 
 func (j *job) advise(t *tick) {

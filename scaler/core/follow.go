@@ -15,15 +15,21 @@ func (j *job) followDeployment(t *tick) {
 		return
 	}
 	if memory.Rescale != nil {
-		j.endRecord(decision.RescaleAbandoned, "the job was redeployed, or its JobManager restarted")
+		j.dropRescale("the job was redeployed, or its JobManager restarted")
 	}
 	if memory.ID != live.ID {
 		memory.Failed, memory.TooSmall = nil, TooSmall{}
 		memory.Model.Doubt()
 	}
 	memory.ID, memory.StartedAt = live.ID, live.StartedAt
-	memory.Bounds, memory.Rescale, memory.Probation, memory.OutsideAt, memory.Setbacks = nil, nil, nil, time.Time{}, 0
+	memory.Bounds, memory.Probation, memory.OutsideAt, memory.Setbacks = nil, nil, time.Time{}, 0
 	j.nodes, memory.Reversals, t.outcome.Save = nil, nil, true
+}
+
+// dropRescale ends the rescale under way, and leaves act to say so.
+func (j *job) dropRescale(why string) {
+	j.endRecord(decision.RescaleAbandoned, why)
+	j.memory.Rescale, j.droppedFor = nil, why
 }
 
 // followGraph keeps the layout and the size in step with the running job.
@@ -57,8 +63,7 @@ func (j *job) followGraph(t *tick) {
 func (j *job) dropWhatDoesNotFit() {
 	vertices, memory := j.live.Vertices, j.memory
 	if r := memory.Rescale; r != nil && (!fits(r.From, vertices) || !fits(r.To, vertices)) {
-		memory.Rescale = nil
-		j.endRecord(decision.RescaleAbandoned, "its sizes do not fit the job")
+		j.dropRescale("its sizes do not fit the job")
 	}
 	if p := memory.Probation; p != nil && (!fits(p.From, vertices) || !fits(p.To, vertices)) {
 		memory.Probation = nil

@@ -48,3 +48,11 @@ func TestLostTaskManagersAreBlamedOnAShrinkFromTheSecond(t *testing.T) {
 		})
 	}
 }
+
+func TestARescaleCutShortByAFailoverIsSaidToEndAndTriedAgain(t *testing.T) {
+	s := newScenario(t, trace.Step(40_000, 120_000, hour, 90*minute)).at(hour+45*time.Second, func(c *cluster.Cluster) { c.RestartJobManager(nil) })
+	s.Job.Deployment = jobmodel.Standalone
+	o := s.run()
+	o.wantSaid(decision.RescaleAbandoned, "JobManager restarted")
+	o.check(o.pointAt(89*minute).LagSeconds < 10, "still %.0f s behind", o.pointAt(89*minute).LagSeconds)
+}
