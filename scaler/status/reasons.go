@@ -38,7 +38,7 @@ var reasonGroups = []struct {
 			"The job grows ahead of a rise in the forecast.",
 			"If the rise does not come, the slots are given back."},
 		{decision.Underused, routine,
-			"A smaller size carries the load expected, and saves more than its restarts cost.",
+			"A smaller size carries the load expected, and saves more than its restarts cost. Or a vertex that cannot go faster leaves slots without work.",
 			"For fewer of these, raise `rescaleCost` or `scaleDown.delay`."},
 		{decision.PolicyLimit, routine,
 			"A vertex runs outside a `min`, `max` or `pin` that the policy or one of its schedules sets.", ""},
