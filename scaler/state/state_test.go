@@ -100,6 +100,7 @@ func TestUnusableStateIsRefused(t *testing.T) {
 	good := encoded(t)
 	flipped := bytes.Clone(good)
 	flipped[len(flipped)-6] ^= 1
+	mebibyte := zipped(bytes.Repeat([]byte(strings.Repeat(" ", 1022)+"0,"), 1024))
 	for name, c := range map[string]struct {
 		data []byte
 		want error
@@ -111,7 +112,7 @@ func TestUnusableStateIsRefused(t *testing.T) {
 		"no memory":    {zipped([]byte(`{"version":1}`)), ErrDamaged},
 		"wrong type":   {zipped([]byte(`{"version":1,"memory":{"jobs":3}}`)), ErrDamaged},
 		"newer":        {zipped([]byte(`{"version":2,"memory":[]}`)), ErrNewer},
-		"too big":      {bytes.Repeat(zipped(bytes.Repeat([]byte(" "), 1<<20)), 1000), ErrTooBig},
+		"too big":      {append(zipped([]byte(`{"version":1,"more":[`)), bytes.Repeat(mebibyte, 1000)...), ErrTooBig},
 	} {
 		if _, err := Decode(c.data); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v", name, err)
