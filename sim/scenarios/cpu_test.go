@@ -87,3 +87,25 @@ func TestASourceWithASubtaskForEachPartitionGetsNoMoreTaskManagers(t *testing.T)
 		})
 	}
 }
+
+func TestAJobShortOfCPUIsNotGrownWhileItsBacklogDrains(t *testing.T) {
+	// Its two sources catch up one after the other, and the measured rate dips and recovers in between.
+	s := newScenario(t, trace.Constant(20_000, 2*hour)).job("order-join").on(8, 2)
+	s.Job.Deployment = jobmodel.Standalone
+	o := s.run()
+	o.wantRestarts(10*minute, 2*hour, decision.Underused)
+	o.wantCaughtUp()
+}
+
+func TestAFirstStepThatAddsNoCoresIsNotUndone(t *testing.T) {
+	s := newScenario(t, trace.Step(1700, 4000, 20*minute, hour)).pipeline(reader(24, 2, 1000)).on(8, 1.8)
+	s.Job.Vertices[0].CPU = 0.9
+	s.edit = func(snapshot *metrics.Snapshot) {
+		// The CPU load is not reported until then.
+		snapshot.Cluster.Load.CPU.Known = snapshot.Jobs[0].Restarts.Value > 0
+	}
+	o := s.run()
+	o.wantNeverSaid(decision.UndoNoGain)
+	o.check(o.sizeAt(hour).TaskManagers == 3, "ran at %v", o.path("source"))
+	o.wantCaughtUp()
+}
