@@ -29,6 +29,13 @@ func TestAShrinkLeavesSubtasksTheCoresThatTheyNeed(t *testing.T) {
 	}
 }
 
+func TestALightCPULoadStillBoundsADeepShrink(t *testing.T) {
+	// At 5% busy it uses 18% of the CPU.
+	s := newScenario(t, trace.Constant(2400, 2*hour)).pipeline(reader(48, 48, 1000)).on(4, 1)
+	s.Job.Vertices[0].CPU = 0.9
+	s.run().wantPath("source", 48, 12)
+}
+
 func TestTaskManagersWithFewerCoresThanSlotsAreNoOutsideLimit(t *testing.T) {
 	for _, job := range []string{"login-window", "order-join", "click-enrich", "payment-filter"} {
 		for _, c := range []struct {
