@@ -20,8 +20,6 @@ const settleTime = time.Second
 type WatchStatus struct {
 	// Policy is the last good one, or nil if there has been none.
 	Policy *Policy
-	// LoadedAt is when Policy was loaded.
-	LoadedAt time.Time
 	// Err says why the file as it now stands is not in use, or is nil.
 	Err error
 }
@@ -95,7 +93,7 @@ func (w *Watcher) Poll(now time.Time) bool {
 	if status.Err = err; err == nil {
 		var policy *Policy
 		if policy, status.Err = Parse(w.path, data); status.Err == nil {
-			status.Policy, status.LoadedAt = policy, now
+			status.Policy = policy
 		}
 	}
 	w.status.Store(&status)

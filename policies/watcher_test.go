@@ -49,15 +49,13 @@ func TestWatcherKeepsTheLastGoodPolicy(t *testing.T) {
 		must(t, os.Remove(path))
 		expect("removed", 3, 1, true)
 		write(header + "taskManagers: {max: x}")
-		if broken := expect("broken", 4, 1, true); broken.Policy != first.Policy || broken.LoadedAt != first.LoadedAt {
+		if broken := expect("broken", 4, 1, true); broken.Policy != first.Policy {
 			t.Errorf("got %+v after %+v", broken, first)
 		}
 		write(header)
 		time.Sleep(settleTime * 9 / 10)
 		write(header + "taskManagers: {max: 2}")
-		if mended := expect("written in two parts", 5, 2, false); !mended.LoadedAt.After(first.LoadedAt) {
-			t.Errorf("loaded at %v", mended.LoadedAt)
-		}
+		expect("written in two parts", 5, 2, false)
 	})
 }
 

@@ -54,7 +54,7 @@ func readSources(name string, data []byte) ([]source, error) {
 		for _, object := range objects {
 			s := source{
 				kind: child(object, "kind").Value, name: child(child(object, "metadata"), "name").Value,
-				at: yamlfile.Position{Line: object.Line, Column: object.Column},
+				at: yamlfile.PositionOf(object),
 			}
 			if s.kind == kindDeployment || s.kind == kindSessionJob {
 				object = child(child(object, "spec"), "flinkConfiguration")
@@ -112,21 +112,21 @@ type walker struct {
 func (w *walker) walk(node *yaml.Node, prefix string) {
 	// Aliases can nest without end, or expand a small file to a huge one.
 	const mostKeys, longestKey = 100_000, 1000
-	node = resolved(node)
+	node = yamlfile.Resolve(node)
 	if node.Kind != yaml.MappingNode {
 		return
 	}
 	var own [][]*yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
 		if w.visited++; w.visited > mostKeys || len(prefix) > longestKey {
-			w.err = mistake(w.name, yamlfile.Position{Line: 1, Column: 1}, "the file has more than %d keys, or nests too deeply", mostKeys)
+			w.err = yamlfile.MistakeAt(w.name, yamlfile.Position{Line: 1, Column: 1}, "the file has more than %d keys, or nests too deeply", mostKeys)
 		}
 		if w.err != nil {
 			return
 		}
 		if pair[0].ShortTag() != "!!merge" {
 			own = append(own, pair)
-		} else if merged := resolved(pair[1]); merged.Kind == yaml.SequenceNode {
+		} else if merged := yamlfile.Resolve(pair[1]); merged.Kind == yaml.SequenceNode {
 			for _, source := range slices.Backward(merged.Content) {
 				w.walk(source, prefix)
 			}
@@ -135,7 +135,7 @@ func (w *walker) walk(node *yaml.Node, prefix string) {
 		}
 	}
 	for _, pair := range own {
-		key, value := prefix+pair[0].Value, resolved(pair[1])
+		key, value := prefix+pair[0].Value, yamlfile.Resolve(pair[1])
 		switch {
 		case w.err != nil:
 		case value.Kind == yaml.MappingNode:
@@ -143,7 +143,7 @@ func (w *walker) walk(node *yaml.Node, prefix string) {
 		case embeddedFile.MatchString(key) && pair[1].Kind == yaml.ScalarNode:
 			w.embedded(value)
 		default:
-			w.options = append(w.options, option{key, joined(value), yamlfile.Position{Line: pair[0].Line, Column: pair[0].Column}})
+			w.options = append(w.options, option{key, joined(value), yamlfile.PositionOf(pair[0])})
 		}
 	}
 }
@@ -173,7 +173,7 @@ func buried(name string, sources []source) error {
 	for _, s := range sources {
 		for _, o := range s.options {
 			if strings.Contains(o.value, optionPrefix) && !strings.Contains(o.key, "annotations.") {
-				return mistake(name, o.at, "%s settings stand within a value here; put each on a line of its own, as key: value", optionPrefix+"*")
+				return yamlfile.MistakeAt(name, o.at, "%s settings stand within a value here; put each on a line of its own, as key: value", optionPrefix+"*")
 			}
 		}
 	}
@@ -182,19 +182,12 @@ func buried(name string, sources []source) error {
 
 // child returns the value of a key, or an empty node.
 func child(node *yaml.Node, key string) *yaml.Node {
-	if node = resolved(node); node.Kind == yaml.MappingNode {
+	if node = yamlfile.Resolve(node); node.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(node.Content, 2) {
 			if pair[0].Value == key {
-				return resolved(pair[1])
+				return yamlfile.Resolve(pair[1])
 			}
 		}
 	}
 	return &yaml.Node{}
-}
-
-func resolved(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
 }

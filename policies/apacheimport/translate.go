@@ -72,7 +72,7 @@ func translate(name string, settings []setting, cluster *translation) *translati
 			note(&t.dropped, s, "%s", whyDropped(s.current))
 		default:
 			if err := t.apply(carry, s); err != nil {
-				t.mistakes = append(t.mistakes, mistake(name, s.at, "%s: %v", s.short, err)...)
+				t.mistakes = append(t.mistakes, yamlfile.MistakeAt(name, s.at, "%s: %v", s.short, err)...)
 			}
 		}
 	}

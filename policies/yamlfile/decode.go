@@ -11,9 +11,6 @@ import (
 // maxValues bounds the work on a small file whose aliases expand to a huge one.
 const maxValues = 200_000
 
-// Defaulter is a struct that sets its own defaults before it is decoded, which a list's items have no other way to do.
-type Defaulter interface{ SetDefaults() }
-
 // Hinter is a struct that knows better advice than the nearest spelling for some unknown keys. It returns "" for the rest.
 type Hinter interface{ KeyHint(key string) string }
 
@@ -52,8 +49,8 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) bool {
 	if d.visited++; d.visited > maxValues {
 		return false
 	}
-	at := positionOf(node)
-	ok := d.byKind(resolve(node), into, key)
+	at := PositionOf(node)
+	ok := d.byKind(Resolve(node), into, key)
 	d.file.places[into.Addr().Interface()] = place{Position: at, key: key, written: true, faulty: !ok}
 	return ok
 }
@@ -77,7 +74,7 @@ func (d *decoder) byKind(node *yaml.Node, into reflect.Value, key string) bool {
 }
 
 func (d *decoder) scalar(node *yaml.Node, into reflect.Value, key string) bool {
-	at := positionOf(node)
+	at := PositionOf(node)
 	switch {
 	case isNull(node):
 		d.file.add(at, "%s has no value; give one, or remove the key", key)
@@ -97,7 +94,7 @@ func (d *decoder) scalar(node *yaml.Node, into reflect.Value, key string) bool {
 
 func (d *decoder) list(node *yaml.Node, into reflect.Value, key string) bool {
 	if node.Kind != yaml.SequenceNode && !isNull(node) {
-		d.file.add(positionOf(node), `%s takes a list; start each item with "- "`, key)
+		d.file.add(PositionOf(node), `%s takes a list; start each item with "- "`, key)
 		return false
 	}
 	if len(node.Content) > maxValues-d.visited {
@@ -113,15 +110,12 @@ func (d *decoder) list(node *yaml.Node, into reflect.Value, key string) bool {
 
 func (d *decoder) section(node *yaml.Node, into reflect.Value, key string) bool {
 	fields := d.fieldsOf(into.Type())
-	if defaulter, ok := into.Addr().Interface().(Defaulter); ok {
-		defaulter.SetDefaults()
-	}
 	shaped := node.Kind == yaml.MappingNode || isNull(node)
 	for _, field := range fields {
-		d.file.places[into.FieldByIndex(field.Index).Addr().Interface()] = place{Position: positionOf(node), key: field.Key, faulty: !shaped}
+		d.file.places[into.FieldByIndex(field.Index).Addr().Interface()] = place{Position: PositionOf(node), key: field.Key, faulty: !shaped}
 	}
 	if !shaped {
-		d.file.add(positionOf(node), "%s takes keys with values, written as key: value (%s)", key, strings.Join(keysOf(fields), ", "))
+		d.file.add(PositionOf(node), "%s takes keys with values, written as key: value (%s)", key, strings.Join(keysOf(fields), ", "))
 		return false
 	}
 	for _, entry := range d.entries(node, nil) {
@@ -153,7 +147,7 @@ type entry struct{ key, value *yaml.Node }
 // entries lists a mapping's own keys, and then those that it merges in with << and does not override.
 func (d *decoder) entries(node *yaml.Node, merging []*yaml.Node) []entry {
 	if slices.Contains(merging, node) {
-		d.file.add(positionOf(node), "this anchor merges itself")
+		d.file.add(PositionOf(node), "this anchor merges itself")
 		return nil
 	}
 	if d.visited += 1 + len(node.Content)/2; d.visited > maxValues {
@@ -163,25 +157,25 @@ func (d *decoder) entries(node *yaml.Node, merging []*yaml.Node) []entry {
 	var merged []*yaml.Node
 	lines := map[string]int{}
 	for pair := range slices.Chunk(node.Content, 2) {
-		key, value := resolve(pair[0]), resolve(pair[1])
+		key, value := Resolve(pair[0]), Resolve(pair[1])
 		switch line, repeated := lines[key.Value]; {
 		case key.ShortTag() == "!!merge" && value.Kind == yaml.SequenceNode:
 			merged = append(merged, value.Content...)
 		case key.ShortTag() == "!!merge":
 			merged = append(merged, value)
 		case repeated:
-			d.file.add(positionOf(key), "%.40q is already set on line %d; keep one of the two", key.Value, line)
+			d.file.add(PositionOf(key), "%.40q is already set on line %d; keep one of the two", key.Value, line)
 		default:
 			lines[key.Value] = key.Line
 			entries = append(entries, entry{key, pair[1]})
 		}
 	}
 	for _, source := range merged {
-		if resolve(source).Kind != yaml.MappingNode {
-			d.file.add(positionOf(source), "<< merges only keys with values, as in <<: *common")
+		if Resolve(source).Kind != yaml.MappingNode {
+			d.file.add(PositionOf(source), "<< merges only keys with values, as in <<: *common")
 			continue
 		}
-		for _, e := range d.entries(resolve(source), append(merging, node)) {
+		for _, e := range d.entries(Resolve(source), append(merging, node)) {
 			d.visited++
 			if _, overridden := lines[e.key.Value]; !overridden {
 				lines[e.key.Value] = e.key.Line
@@ -192,7 +186,8 @@ func (d *decoder) entries(node *yaml.Node, merging []*yaml.Node) []entry {
 	return entries
 }
 
-func resolve(node *yaml.Node) *yaml.Node {
+// Resolve returns the node that an alias stands for, and any other node itself.
+func Resolve(node *yaml.Node) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		return node.Alias
 	}

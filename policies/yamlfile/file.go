@@ -106,7 +106,7 @@ func Decode(name string, data []byte, into any) *File {
 	d.value(root, reflect.ValueOf(into).Elem(), "the file")
 	if d.visited > maxValues {
 		f.unreadable = true
-		f.mistakes = mistakeAt(name, Position{1, 1}, "the file holds more than %d values once its aliases are expanded", maxValues)
+		f.mistakes = MistakeAt(name, Position{1, 1}, "the file holds more than %d values once its aliases are expanded", maxValues)
 	}
 	return f
 }
@@ -138,7 +138,7 @@ func (f *File) Addf(field any, format string, args ...any) {
 
 // Warnf notes something that is allowed but probably not meant.
 func (f *File) Warnf(field any, format string, args ...any) {
-	f.warnings = append(f.warnings, mistakeAt(f.name, f.position(field), "warning: "+format, args...)...)
+	f.warnings = append(f.warnings, MistakeAt(f.name, f.position(field), "warning: "+format, args...)...)
 }
 
 // Err returns the Mistakes in file order, or nil.
@@ -157,9 +157,10 @@ func (f *File) position(field any) Position {
 }
 
 func (f *File) add(at Position, format string, args ...any) {
-	f.mistakes = append(f.mistakes, mistakeAt(f.name, at, format, args...)...)
+	f.mistakes = append(f.mistakes, MistakeAt(f.name, at, format, args...)...)
 }
 
-func mistakeAt(name string, at Position, format string, args ...any) Mistakes {
+// MistakeAt is an error of one mistake in the named file.
+func MistakeAt(name string, at Position, format string, args ...any) Mistakes {
 	return Mistakes{{File: name, Position: at, Message: fmt.Sprintf(format, args...)}}
 }

@@ -29,7 +29,7 @@ func Nearest(word string, candidates []string) string {
 
 // unknownKey reports a key that the struct lacks, and returns the address of the field that was probably meant, or nil.
 func (d *decoder) unknownKey(e entry, section reflect.Value, fields []Field) any {
-	key, at := e.key.Value, positionOf(e.key)
+	key, at := e.key.Value, PositionOf(e.key)
 	keys := keysOf(fields)
 	hint := ""
 	if hinter, ok := section.Addr().Interface().(Hinter); ok {

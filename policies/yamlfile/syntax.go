@@ -20,18 +20,18 @@ var plainSpace = strings.NewReplacer("\u00a0", " ", "\r\n", "\n", "\r", "\n")
 // Text returns a file's content as UTF-8 with plain spaces and line ends, following its byte order mark. Its error is Mistakes.
 func Text(name string, data []byte) ([]byte, error) {
 	if len(data) > MaxBytes {
-		return nil, mistakeAt(name, Position{1, 1}, "the file is larger than the limit of 1 MiB")
+		return nil, MistakeAt(name, Position{1, 1}, "the file is larger than the limit of 1 MiB")
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	if err != nil {
-		return nil, mistakeAt(name, Position{1, 1}, "%v", err)
+		return nil, MistakeAt(name, Position{1, 1}, "%v", err)
 	}
 	text = []byte(plainSpace.Replace(string(text)))
 	number := 0
 	for line := range bytes.Lines(text) {
 		number++
 		if at := bytes.IndexFunc(line, func(r rune) bool { return r == utf8.RuneError || r == 0 }); at >= 0 {
-			return nil, mistakeAt(name, Position{number, utf8.RuneCount(line[:at]) + 1}, "this is not UTF-8 text; save the file as UTF-8")
+			return nil, MistakeAt(name, Position{number, utf8.RuneCount(line[:at]) + 1}, "this is not UTF-8 text; save the file as UTF-8")
 		}
 	}
 	return text, nil
@@ -71,9 +71,9 @@ func singleDocument(name string, data []byte) (*yaml.Node, error) {
 	case err != nil:
 		return nil, err
 	case len(roots) == 0:
-		return nil, mistakeAt(name, Position{1, 1}, "the file is empty")
+		return nil, MistakeAt(name, Position{1, 1}, "the file is empty")
 	case len(roots) > 1:
-		return nil, mistakeAt(name, positionOf(roots[1]), "a second YAML document starts here; remove the --- above it, or use two files")
+		return nil, MistakeAt(name, PositionOf(roots[1]), "a second YAML document starts here; remove the --- above it, or use two files")
 	}
 	return roots[0], nil
 }
@@ -108,16 +108,17 @@ func explainSyntax(name string, text []byte, failure error) Mistakes {
 		code, _, _ := bytes.Cut(lines[i], []byte("#"))
 		for _, hint := range syntaxHints {
 			if found := hint.pattern.FindSubmatchIndex(code); found != nil {
-				return mistakeAt(name, Position{i + 1, utf8.RuneCount(lines[i][:found[2]]) + 1}, "not valid YAML: %s", hint.advice)
+				return MistakeAt(name, Position{i + 1, utf8.RuneCount(lines[i][:found[2]]) + 1}, "not valid YAML: %s", hint.advice)
 			}
 		}
 	}
 	line := string(lines[index])
 	column := len(line) - len(strings.TrimLeft(line, " ")) + 1
-	return mistakeAt(name, Position{index + 1, column}, "not valid YAML: %s; check the indentation, quotes and brackets", problem)
+	return MistakeAt(name, Position{index + 1, column}, "not valid YAML: %s; check the indentation, quotes and brackets", problem)
 }
 
-func positionOf(node *yaml.Node) Position { return Position{node.Line, node.Column} }
+// PositionOf is where a node starts.
+func PositionOf(node *yaml.Node) Position { return Position{node.Line, node.Column} }
 
 func isNull(node *yaml.Node) bool {
 	return node.Kind == yaml.ScalarNode && node.ShortTag() == "!!null"

@@ -13,8 +13,6 @@ type item struct {
 	Weight float64 `yaml:"weight"`
 }
 
-func (i *item) SetDefaults() { i.Weight = 1 }
-
 type sample struct {
 	Version string         `yaml:"version"`
 	Count   int            `yaml:"count,omitempty"`
@@ -44,7 +42,7 @@ func TestValues(t *testing.T) {
 		"size: 16 GB":             {Size: 16 << 30},
 		"size: 16G":               {Size: 16e9},
 
-		"items: [{name: '*: x'}, {name: 'null', weight: 0}]": {Items: []item{{"*: x", 1}, {"null", 0}}},
+		"items: [{name: '*: x', weight: 1}, {name: 'null', weight: 0}]": {Items: []item{{"*: x", 1}, {"null", 0}}},
 	} {
 		var got, again sample
 		if err := Decode("f", []byte(text), &got).Err(); err != nil || !cmp.Equal(got, want) {
