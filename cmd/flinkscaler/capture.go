@@ -11,8 +11,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/capture"
 )
 
-func init() { commands = append(commands, captureCommand) }
-
 type captureFlags struct {
 	watchFlags
 	request capture.Request

@@ -6,8 +6,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/policies"
 )
 
-func init() { commands = append(commands, checkCommand) }
-
 func checkCommand() *cobra.Command {
 	var strict bool
 	cmd := &cobra.Command{

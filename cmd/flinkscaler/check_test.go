@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-func runPolicyCommand(stdin string, args ...string) (string, error) {
+func execute(stdin string, args ...string) (string, error) {
 	var out strings.Builder
 	root := rootCommand()
 	root.SetArgs(args)
@@ -17,7 +17,7 @@ func runPolicyCommand(stdin string, args ...string) (string, error) {
 
 func TestCheckGoesThroughEveryFile(t *testing.T) {
 	const good = "../../policies/examples/minimal.yaml"
-	out, err := runPolicyCommand("apiVersion: flinkscaler/v1\ndefaults: {maxLag: 90}", "check", "absent.yaml", "-", good)
+	out, err := execute("apiVersion: flinkscaler/v1\ndefaults: {maxLag: 90}", "check", "absent.yaml", "-", good)
 	for _, want := range []string{"open absent.yaml", "-:2:20: maxLag: 90 needs a unit", good + ": valid"} {
 		if !strings.Contains(out, want) {
 			t.Errorf("no %q in\n%s", want, out)
@@ -30,10 +30,10 @@ func TestCheckGoesThroughEveryFile(t *testing.T) {
 
 func TestCheckFailsOnAWarningOnlyWhenStrict(t *testing.T) {
 	const doubtful = "apiVersion: flinkscaler/v1\njobs: [{match: orders.*}]"
-	if out, err := runPolicyCommand(doubtful, "check", "-"); err != nil || !strings.Contains(out, "-:2:16: warning: ") {
+	if out, err := execute(doubtful, "check", "-"); err != nil || !strings.Contains(out, "-:2:16: warning: ") {
 		t.Errorf("got %v and %s", err, out)
 	}
-	if _, err := runPolicyCommand(doubtful, "check", "--strict", "-"); err == nil {
+	if _, err := execute(doubtful, "check", "--strict", "-"); err == nil {
 		t.Error("--strict let a warning pass")
 	}
 }

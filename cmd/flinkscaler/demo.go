@@ -10,8 +10,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/demo"
 )
 
-func init() { commands = append(commands, demoCommand) }
-
 func demoCommand() *cobra.Command {
 	var page, address string
 	var serve bool

@@ -6,8 +6,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/policies/apacheimport"
 )
 
-func init() { commands = append(commands, importCommand) }
-
 func importCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "import FILE",

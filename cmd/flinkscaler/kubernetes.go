@@ -22,14 +22,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler/targets"
 )
 
-func init() {
-	runExtensions = append(runExtensions, func(flags *pflag.FlagSet) wire {
-		var f kubeFlags
-		f.register(flags)
-		return f.wire
-	})
-}
-
 // connectKubernetes is replaced in tests.
 var connectKubernetes = kube.Connect
 

@@ -12,9 +12,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// commands is filled by each command's own file.
-var commands []func() *cobra.Command
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := rootCommand().ExecuteContext(ctx)
@@ -32,8 +29,9 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		runCommand(), statusCommand(), doctorCommand(), checkCommand(), importCommand(),
+		captureCommand(), simulateCommand(), tuneCommand(), demoCommand(), versionCommand(),
+	)
 	return root
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/report"
 )
 
-func init() { commands = append(commands, simulateCommand) }
-
 func simulateCommand() *cobra.Command {
 	var (
 		flags caseFlags

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -13,26 +12,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler"
 	"github.com/flinkscaler/flinkscaler/scaler/outside"
 )
-
-func init() {
-	runExtensions = append(runExtensions, func(flags *pflag.FlagSet) wire {
-		var f sourceFlags
-		f.register(flags)
-		return func(_ context.Context, w *wiring) error {
-			s, err := f.open(w.Client)
-			if err != nil {
-				return err
-			}
-			w.OnExit(s.close)
-			w.Collector.SkipCounters = f.fromPrometheus
-			w.Config.Enrichers = append(w.Config.Enrichers, s.enrichers...)
-			if s.prometheus != nil {
-				w.Config.History = outside.History{Client: s.prometheus, Rate: s.rate}
-			}
-			return nil
-		}
-	})
-}
 
 // sourceFlags name the optional sources of metrics.
 type sourceFlags struct {
@@ -61,6 +40,20 @@ func (f *sourceFlags) register(flags *pflag.FlagSet) {
 	flags.StringVar(&k.Password, "kafka-password", "", "password of that user")
 	flags.StringVar(&k.PasswordFile, "kafka-password-file", "", "file that holds the password")
 	registerTLS(flags, &k.TLS, "kafka", "each broker")
+}
+
+func (f *sourceFlags) wire(w *wiring) error {
+	s, err := f.open(w.Client)
+	if err != nil {
+		return err
+	}
+	w.OnExit(s.close)
+	w.Collector.SkipCounters = f.fromPrometheus
+	w.Config.Enrichers = append(w.Config.Enrichers, s.enrichers...)
+	if s.prometheus != nil {
+		w.Config.History = outside.History{Client: s.prometheus, Rate: s.rate}
+	}
+	return nil
 }
 
 // sources are the optional sources, ready to use.

@@ -2,29 +2,15 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/flinkscaler/flinkscaler/scaler/status"
 )
 
 const defaultStatusAddress = "127.0.0.1:9464"
-
-func init() {
-	commands = append(commands, statusCommand)
-	runExtensions = append(runExtensions, func(*pflag.FlagSet) wire { return wireStatus })
-}
-
-func wireStatus(_ context.Context, w *wiring) error {
-	server := &status.Server{View: w.View, Flink: w.Client}
-	server.Handle(w.Mux)
-	w.Config.Listeners = append(w.Config.Listeners, &server.Journal)
-	return nil
-}
 
 func statusCommand() *cobra.Command {
 	var address, output string

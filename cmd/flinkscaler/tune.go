@@ -8,8 +8,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/tune"
 )
 
-func init() { commands = append(commands, tuneCommand) }
-
 func tuneCommand() *cobra.Command {
 	var (
 		flags  caseFlags

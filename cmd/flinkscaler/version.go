@@ -12,8 +12,6 @@ import (
 // version is set by the linker in a release. Other builds have the one that Go takes from the checkout.
 var version string
 
-func init() { commands = append(commands, versionCommand) }
-
 func versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
