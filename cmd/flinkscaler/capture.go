@@ -25,7 +25,7 @@ func captureCommand() *cobra.Command {
 		Long: "Measures a running job and writes " + capture.JobFile + ". With --prometheus-url it also writes " + capture.TraceFile +
 			",\nthe job's input rate over the last weeks. It writes nothing to the cluster.",
 		Example: "  flinkscaler capture --job orders --prometheus-url http://localhost:9090 --out orders",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE:    func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
 	flags := command.Flags()

@@ -24,7 +24,7 @@ func doctorCommand() *cobra.Command {
 		Long: "Checks the cluster and each job, names the setting that cures each fault, and measures the size that each job needs now.\n" +
 			"It writes nothing, takes the same variables as run, and exits with 1 if a check fails.",
 		Example: "  flinkscaler doctor --flink-url http://localhost:8081",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 		RunE:    func(command *cobra.Command, _ []string) error { return f.run(command) },
 	}
 	flags := command.Flags()
