@@ -53,7 +53,7 @@ func (c *Core) keepFleet() {
 		need.Rescaling = need.Rescaling || underWay != nil || within(t.now, j.memory.EndedAt, freeingTakes)
 		// The TaskManagers that did come are about to be used.
 		makingDo := within(t.now, j.memory.ShortAt, time.Minute)
-		need.Settled = need.Settled && underWay == nil && !makingDo && rescale.AllRunning(j.live) && !j.rules.freeze.Down
+		need.Settled = need.Settled && underWay == nil && !makingDo && rescale.AllRunning(j.live) && !j.lacksSlots() && !j.rules.freeze.Down
 	}
 	need.TaskManagers = min(max(t.pool.taskManagersFor(slots), t.policy.TaskManagers.Min, 1), t.pool.maxTaskManagers)
 	packs := !need.Evict && c.pack(&need, slots)

@@ -83,3 +83,8 @@ func (p *Probation) lostTooMany() bool {
 	}
 	return p.Losses.Count >= lossesAfterGrowth
 }
+
+// lacksSlots reports whether the job runs below its bounds, and so will take a lost TaskManager's replacement.
+func (j *job) lacksSlots() bool {
+	return !j.reactive() && slices.ContainsFunc(j.live.Vertices, func(v metrics.Vertex) bool { return v.Parallelism < v.UpperBound.Value })
+}

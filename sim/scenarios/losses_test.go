@@ -2,6 +2,7 @@ package scenarios
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -55,4 +56,13 @@ func TestARescaleCutShortByAFailoverIsSaidToEndAndTriedAgain(t *testing.T) {
 	o := s.run()
 	o.wantSaid(decision.RescaleAbandoned, "JobManager restarted")
 	o.check(o.pointAt(89*minute).LagSeconds < 10, "still %.0f s behind", o.pointAt(89*minute).LagSeconds)
+}
+
+func TestTheReplacementOfALostTaskManagerIsNotTakenForSpare(t *testing.T) {
+	s := newScenario(t, trace.Step(40_000, 120_000, hour, 72*minute)).policy("defaults: {maxLag: 10m}")
+	s.Job.Deployment = jobmodel.Standalone
+	grown := s.run().between(hour, 72*minute)[0]
+	o := s.losesTaskManagers(1, grown.At.Sub(s.Trace.Start)+minute, 0).run()
+	last := o.sizeAt(72 * minute)
+	o.check(maps.Equal(last.Parallelism, grown.Parallelism), "grew to %v, and ends at %v", grown.Parallelism, last.Parallelism)
 }
