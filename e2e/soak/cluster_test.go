@@ -18,7 +18,7 @@ const (
 	taskManagers, slotsEach = 3, 2
 	// downFor is how long a killed process stays dead, as under a supervisor.
 	downFor  = 10 * time.Second
-	patience = 4 * time.Minute
+	patience = 6 * time.Minute
 )
 
 type victim string
@@ -42,7 +42,6 @@ type cluster struct {
 	stack *stack.Stack
 	kafka *stack.Kafka
 	load  *stack.Load
-	began time.Time
 
 	jobID, sourceID string
 
@@ -76,9 +75,8 @@ func startCluster(t *testing.T, release stack.Release) *cluster {
 	for _, m := range c.members {
 		m.watch = must(m.Watch(ctx, c.jobID))(t)
 	}
-	c.load.SetRate(startRate)
+	c.load.SetRate(lowRate)
 	c.startSidecar()
-	c.began = time.Now()
 	return c
 }
 

@@ -13,20 +13,18 @@ import (
 )
 
 var (
-	duration = flag.Duration("duration", 30*time.Minute, "how long the load changes and processes are killed; rounded up to whole steps")
+	duration = flag.Duration("duration", 30*time.Minute, "how long the load changes and processes are killed; the last step is finished")
 	first    = flag.Int("first", 0, "the step of the script to begin with, from 0")
 )
 
 const (
 	partitions = 12
 	// subtaskRate is the records a second that one subtask of the source takes.
-	subtaskRate         = 62.5
-	startRate, restRate = 70, 70
-	checkpointEvery     = 15 * time.Second
-
-	stepLasts = 225 * time.Second
-	// lateKillAt is the time into a step at which its second kill is due.
-	lateKillAt = 150 * time.Second
+	subtaskRate       = 62.5
+	lowRate, highRate = 70, 220
+	checkpointEvery   = 15 * time.Second
+	// calm is how long the job is left alone before and after a kill outside a rescale.
+	calm = 15 * time.Second
 )
 
 var job = stack.Job{
@@ -42,12 +40,12 @@ defaults:
 `
 
 // step changes the load. Its aimed victim dies a delay after the sidecar's first write for the rescale
-// that follows, and its late victim at a fixed time.
+// that follows, and its late victims once the job has a size that suits the load.
 type step struct {
 	rate  float64
 	aimed victim
 	delay time.Duration
-	late  victim
+	late  []victim
 }
 
 // The sidecar makes its second write about a second after the first, and the restart follows that.
@@ -55,54 +53,60 @@ const inFirstWrite, betweenWrites, inRestart = 0, 400 * time.Millisecond, 1300 *
 
 // Each kind of process is struck while the job grows and while it shrinks.
 var script = []step{
-	{220, sidecar, betweenWrites, taskManager},
-	{70, jobManager, inFirstWrite, sidecar},
-	{220, taskManager, inRestart, taskManager},
-	{70, sidecar, inRestart, jobManager},
-	{220, jobManager, betweenWrites, sidecar},
-	{70, taskManager, betweenWrites, sidecar},
-	{170, jobManager, inRestart, taskManager},
-	{70, sidecar, inFirstWrite, sidecar},
+	{highRate, sidecar, betweenWrites, []victim{taskManager}},
+	{lowRate, jobManager, inFirstWrite, []victim{sidecar}},
+	{highRate, taskManager, inRestart, []victim{sidecar, taskManager}},
+	{lowRate, sidecar, inRestart, []victim{jobManager}},
+	{highRate, jobManager, betweenWrites, []victim{sidecar}},
+	{lowRate, taskManager, betweenWrites, []victim{jobManager}},
+	{highRate, jobManager, inRestart, []victim{taskManager}},
+	{lowRate, sidecar, inFirstWrite, []victim{taskManager}},
 }
 
 func TestSoak(t *testing.T) {
 	releases := must(stack.ChosenReleases())(t)
 	c := startCluster(t, releases[len(releases)-1])
-	steps := int((*duration + stepLasts - 1) / stepLasts)
-	for n := range steps {
-		c.play(script[(*first+n)%len(script)], c.began.Add(time.Duration(n)*stepLasts))
+	steps := 0
+	for began := time.Now(); time.Since(began) < *duration; steps++ {
+		c.play(script[(*first+steps)%len(script)])
 	}
-	c.load.SetRate(restRate)
 	c.expectRest()
 	c.expectExactCounts()
 	c.expectSafeBounds()
 	c.expectRescales(steps)
 	c.expectTrueReasons()
-	c.expectKills(steps)
+	for _, v := range []victim{taskManager, jobManager, sidecar} {
+		t.Logf("%s: killed %d times, %d of them in a rescale", v, c.killed[v], c.aimed[v])
+	}
 	check(t, c.sidecar.Stop())
 }
 
-func (c *cluster) play(s step, began time.Time) {
+func (c *cluster) play(s step) {
 	c.logf("load: %.0f records/s", s.rate)
 	c.load.SetRate(s.rate)
-	if c.awaitWrite(began.Add(lateKillAt)) {
+	if c.awaitWrite() {
 		time.Sleep(s.delay)
 		c.aimed[s.aimed]++
 		c.kill(s.aimed)
 	}
-	time.Sleep(time.Until(began.Add(lateKillAt)))
-	c.kill(s.late)
-	time.Sleep(time.Until(began.Add(stepLasts)))
+	c.expectSizeFor(s.rate)
+	for _, v := range s.late {
+		time.Sleep(calm)
+		c.kill(v)
+	}
+	time.Sleep(calm)
 }
 
-// awaitWrite reports whether the sidecar made another write before the deadline.
-func (c *cluster) awaitWrite(deadline time.Time) bool {
-	for before := len(c.sidecar.Proxy.Writes()); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+// awaitWrite reports whether the sidecar has made another write.
+func (c *cluster) awaitWrite() bool {
+	before := len(c.sidecar.Proxy.Writes())
+	for began := time.Now(); time.Since(began) < patience; time.Sleep(10 * time.Millisecond) {
 		if writes := c.sidecar.Proxy.Writes(); len(writes) > before {
 			c.logf("the sidecar writes: %s %s", writes[before].Method, writes[before].Path)
 			return true
 		}
 	}
+	c.t.Errorf("the sidecar has written nothing for %s after the load changed", patience)
 	return false
 }
 
