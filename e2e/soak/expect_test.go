@@ -8,7 +8,6 @@ import (
 	"math"
 	"net/http"
 	"path/filepath"
-	"time"
 
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
