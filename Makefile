@@ -1,4 +1,4 @@
-.PHONY: soak footprint race fidelity faults peer e2e-sources dist e2e-kubernetes bench build test lint e2e e2e-all playground
+.PHONY: fuzz soak footprint race fidelity faults peer e2e-sources dist e2e-kubernetes bench build test lint e2e e2e-all playground
 
 build:
 	go build -o bin/flinkscaler ./cmd/flinkscaler
@@ -13,6 +13,13 @@ SEEDS ?= 10000
 FIRST ?= 1
 faults:
 	go test -count=1 -timeout 0 ./sim/faults -seed $(FIRST) -seeds $(SEEDS)
+
+# Runs each fuzz target whose package and name match RUN for FUZZTIME. A find is written to the package's testdata, and is a test from then on.
+FUZZTIME ?= 45s
+fuzz:
+	grep -rEo --include='*_test.go' '^func Fuzz[A-Za-z]*' . | sed 's,/[^/]*:func,,' | grep '$(RUN)' | while read package target; do \
+		go test $$package -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 5x -parallel 1 || exit 1; \
+	done
 
 lint:
 	golangci-lint run
