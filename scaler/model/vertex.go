@@ -120,6 +120,9 @@ func (v *Vertex) scalingSoFar() Scaling {
 	}
 	x := math.Log(float64(v.Parallelism) / float64(s.FromParallelism))
 	y := math.Log(v.speed() / s.FromSpeed)
+	if math.IsInf(y, 0) || math.IsNaN(y) {
+		return s // Such a sum could never be stored.
+	}
 	weight := min(max(v.Busy-guessWeight, 0)/30, 1)
 	keep := 1 - 0.1*weight
 	return Scaling{SumXX: keep*s.SumXX + weight*x*x, SumXY: keep*s.SumXY + weight*x*y}

@@ -20,7 +20,10 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
 
-var storedNumber = regexp.MustCompile(`[:,\[](-?\d[\d.e+-]*)[,\]}]`)
+var (
+	storedNumber = regexp.MustCompile(`[:,\[](-?\d[\d.e+-]*)[,\]}]`)
+	storedSpeed  = regexp.MustCompile(`("busy"|"fromSpeed"):[^,}]*`)
+)
 
 // FuzzStoredState runs the core, through a rise in load, on whatever state decodes. Its seeds are the states saved in that same run.
 // Random bytes seldom make a telling number, so the number at an index is replaced too.
@@ -37,6 +40,7 @@ func FuzzStoredState(f *testing.F) {
 				f.Fatal(err)
 			}
 			f.Add(memory, uint16(0), int64(0), int16(0))
+			f.Add(storedSpeed.ReplaceAll(memory, []byte("$1:1e-308")), uint16(0), int64(0), int16(0))
 		}
 	}
 	if _, err := sim.Run(f.Context(), c, recorder, nil); err != nil {
