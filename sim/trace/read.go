@@ -80,7 +80,9 @@ func read(r io.Reader, options Options) (*Trace, error) {
 	case text[0] == '{' || text[0] == '[':
 		rows, err = readPrometheus(data, options)
 	default:
-		rows, err = readCSV(data, options)
+		if rows, err = readCSV(data, options); err != nil && bytes.Contains(text, []byte(`"metric":`)) {
+			err = errors.New("this looks like Prometheus's JSON with other text around it; remove any code fence or comment")
+		}
 	}
 	if err != nil {
 		return nil, err

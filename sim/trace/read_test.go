@@ -140,6 +140,7 @@ func TestSeriesThatTakeTurnsAreNotReadAsOneRate(t *testing.T) {
 
 var refusals = map[string]string{
 	"":                                     "f: the file is empty",
+	"```json\n[{\"metric\":{}}]\n```":      "remove any code fence",
 	"PK\x03\x04\x00":                       "save it as CSV",
 	"timestamp,value\n":                    "no row has a time and a rate",
 	"t,v\n0s,1":                            "two different times",
