@@ -172,8 +172,9 @@ func (j *job) fewestSlots(t *tick) (slots int, why proposal) {
 		keep(held, decision.MemoryLimit, "a TaskManager spends over 10% of its time on garbage collection; raise taskmanager.memory.process.size")
 	}
 	if next := j.rules.until; !next.IsZero() && next.Sub(t.now) < scheduleNotice {
+		coming := j.rules.VerticesAt(t.now.Add(scheduleNotice))
 		keep(model.Slots(j.nodes, func(i int) int {
-			return j.rules.Vertex(j.live.Vertices[i].Name, t.now.Add(scheduleNotice)).Parallelism.Min
+			return coming(j.live.Vertices[i].Name).Parallelism.Min
 		}), decision.NotWorthIt, "a schedule raises the minimum within half an hour")
 	}
 	return slots, why

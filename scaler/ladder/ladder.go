@@ -109,16 +109,25 @@ func (l *Ladder) tieUnits() {
 // The other vertices then have the policy's headroom above that, and no more.
 func (l *Ladder) climb(top float64) {
 	at := make([]int, len(l.units))
+	// capacities holds each unit's at its step, or +Inf at its last, side by side for the search.
+	capacities := make([]float64, len(l.units))
 	used := 0
+	take := func(i int) {
+		u := &l.units[i]
+		used += l.widen(u, u.steps[at[i]].parallelism)
+		if capacities[i] = u.steps[at[i]].capacity; at[i] == len(u.steps)-1 {
+			capacities[i] = math.Inf(1)
+		}
+	}
 	for i := range l.units {
-		used += l.widen(&l.units[i], l.units[i].steps[0].parallelism)
+		take(i)
 	}
 	enough := top / l.options.MaxUtilization
 	for {
 		rate, slowest := enough, -1
-		for i := range l.units {
-			if steps := l.units[i].steps; at[i] < len(steps)-1 && steps[at[i]].capacity < rate {
-				rate, slowest = steps[at[i]].capacity, i
+		for i, capacity := range capacities {
+			if capacity < rate {
+				rate, slowest = capacity, i
 			}
 		}
 		if !l.add(used, rate, top) {
@@ -129,7 +138,7 @@ func (l *Ladder) climb(top float64) {
 			return
 		}
 		at[slowest]++
-		used += l.widen(&l.units[slowest], l.units[slowest].steps[at[slowest]].parallelism)
+		take(slowest)
 	}
 }
 
