@@ -6,12 +6,10 @@ import (
 	"bytes"
 	"context"
 	"maps"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 )
 
 // NewHAFlink starts a ZooKeeper, and prepares that many JobManagers of one cluster, each on its own
@@ -50,13 +48,7 @@ func (f *Flink) startZooKeeper(ctx context.Context, port int) error {
 	}
 	command := f.Java("zookeeper", "org.apache.flink.shaded.zookeeper3.org.apache.zookeeper.server.ZooKeeperServerMain", config)
 	command.Args = slices.Insert(command.Args, 1, "-Dzookeeper.jmx.log4j.disable=true")
-	_, err = f.stack.StartReady(ctx, command, func() error {
-		conn, err := net.DialTimeout("tcp", Loopback(port), time.Second)
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	})
+	_, err = f.stack.StartReady(ctx, command, func() error { return listens(Loopback(port)) })
 	return err
 }
 

@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -67,11 +66,9 @@ func (s *Stack) StartKafka(ctx context.Context, opts KafkaOptions) (*Kafka, erro
 	k.Admin = kadm.NewClient(client)
 	k.Process, err = s.StartReady(ctx, Command{Name: "kafka", Args: append(java, "kafka.Kafka", properties)}, func() error {
 		// The client backs off after a refusal, so ask it only once the port is open.
-		conn, err := net.DialTimeout("tcp", k.Addr, time.Second)
-		if err != nil {
+		if err := listens(k.Addr); err != nil {
 			return err
 		}
-		_ = conn.Close()
 		return client.Ping(ctx)
 	})
 	return k, err

@@ -5,6 +5,7 @@ package stack
 import (
 	"context"
 	"fmt"
+	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -83,6 +84,15 @@ func (s *Stack) StartReady(ctx context.Context, c Command, ready func() error) (
 		return nil, fmt.Errorf("%s did not come up, see %s: %w", c.Name, p.LogPath, err)
 	}
 	return p, nil
+}
+
+// listens asks whether a process has opened its port.
+func listens(address string) error {
+	conn, err := net.DialTimeout("tcp", address, time.Second)
+	if err != nil {
+		return err
+	}
+	return conn.Close()
 }
 
 // answersOK asks a process's health endpoint.
