@@ -2,7 +2,10 @@
 // Its sub-packages fetch snapshots. They only fetch: differencing and discarding stale samples is the core's work.
 package metrics
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // Snapshot is everything that the core knows about the world in one tick.
 // The core keeps no reference to it, so a source may reuse its slices.
@@ -16,6 +19,8 @@ type Snapshot struct {
 
 // Version is a Flink release. The zero value is an unreadable one, such as a custom build.
 type Version struct{ Major, Minor int }
+
+func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }
 
 // AtLeast reports whether v is that release or a later one.
 func (v Version) AtLeast(major, minor int) bool {

@@ -44,7 +44,7 @@ type told struct {
 func (n *narrator) introduce(snapshot *metrics.Snapshot) {
 	cluster := &snapshot.Cluster
 	n.log.Info("Connected to Flink",
-		zap.String("version", fmt.Sprintf("%d.%d", cluster.Version.Major, cluster.Version.Minor)),
+		zap.String("version", cluster.Version.String()),
 		zap.Int("jobs", len(snapshot.Jobs)), zap.Int("taskManagers", len(cluster.TaskManagers)),
 		zap.Bool("session", cluster.Session), zap.Bool("elastic", cluster.Elastic))
 }

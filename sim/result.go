@@ -4,8 +4,8 @@ import "time"
 
 // The score prices a rescale and a late minute in minutes of the capacity that the job needs.
 const (
-	RescaleMinutes = 20
-	LateMinutes    = 10
+	RescalePrice    = 20
+	LateMinutePrice = 10
 )
 
 // Result is one controller's run on one case. docs/benchmark.md defines the figures.
@@ -61,5 +61,5 @@ func (r *Result) overhead() float64 {
 	if r.Minutes == 0 {
 		return 0
 	}
-	return r.IdleShare() + (RescaleMinutes*float64(r.Rescales)+LateMinutes*r.LateMinutes)/r.Minutes
+	return r.IdleShare() + (RescalePrice*float64(r.Rescales)+LateMinutePrice*r.LateMinutes)/r.Minutes
 }

@@ -5,7 +5,6 @@ package doctor
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/metrics"
@@ -55,7 +54,7 @@ func (d Doctor) Examine(ctx context.Context) (*Report, error) {
 	}
 	report := &Report{FlinkURL: d.Client.URL(), TaskManagers: len(survey.Cluster.TaskManagers), Jobs: []JobReport{}}
 	if version := survey.Cluster.Version; version != (metrics.Version{}) {
-		report.FlinkVersion = fmt.Sprintf("%d.%d", version.Major, version.Minor)
+		report.FlinkVersion = version.String()
 	}
 	report.Cluster = append(e.checks(d.Policy != nil), d.checkPermissions(ctx))
 	for i := range survey.Jobs {

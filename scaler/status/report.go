@@ -3,7 +3,6 @@ package status
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
@@ -134,7 +133,7 @@ func reportOf(view *scaler.View, now time.Time) *Report {
 		report.Restraint = &Restraint{view.Restraint.Reason, view.Restraint.Message}
 	}
 	if version := view.Cluster.Version; version != (metrics.Version{}) {
-		report.Cluster.FlinkVersion = fmt.Sprintf("%d.%d", version.Major, version.Minor)
+		report.Cluster.FlinkVersion = version.String()
 	}
 	for _, taskManager := range view.Cluster.TaskManagers {
 		report.Cluster.Slots += taskManager.Slots

@@ -35,7 +35,7 @@ func (c *Capture) assume(what string) { c.Assumed = append(c.Assumed, what) }
 
 // model measures each vertex over the whole of its present run, which holds more kinds of load than the last minute.
 func (c *Capture) model(cluster *metrics.Cluster, job *doctor.Job, policy *policies.Policy) {
-	c.Job = &jobmodel.Job{Name: job.Name, Flink: jobmodel.Version(cluster.Version)}
+	c.Job = &jobmodel.Job{Name: job.Name, Flink: cluster.Version}
 	c.modelCluster(cluster, job)
 	c.modelCheckpoints(job)
 	rules := cmp.Or(policy, policies.Default()).Job(job.Name)
@@ -60,7 +60,7 @@ func (c *Capture) model(cluster *metrics.Cluster, job *doctor.Job, policy *polic
 
 func (c *Capture) modelCluster(cluster *metrics.Cluster, job *doctor.Job) {
 	if !cluster.Version.AtLeast(1, 18) {
-		c.Job.Flink = jobmodel.Version{Major: 1, Minor: 20}
+		c.Job.Flink = metrics.Version{Major: 1, Minor: 20}
 		c.assume("flink: 1.20, since the cluster's version is unknown or older than the simulator's")
 	}
 	switch {

@@ -6,13 +6,14 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
 )
 
 // Graph is what Flink tells about a job and its cluster that never changes. It holds no capacities.
 type Graph struct {
 	ID, Name    string
-	Flink       jobmodel.Version
+	Flink       metrics.Version
 	Deployment  jobmodel.Deployment
 	TaskManager jobmodel.TaskManager
 	// MaxTaskManagers is 0 for no limit.

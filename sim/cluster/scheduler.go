@@ -10,9 +10,10 @@ import (
 
 // The adaptive scheduler's defaults.
 const (
-	cooldown          = 30 * time.Second
-	waitWhileRunning  = 60 * time.Second
-	waitWhileDown     = 10 * time.Second
+	cooldown = 30 * time.Second
+	// With fewer slots than it wants, Flink 2 runs on for WaitWhileRunning, and a stopped job waits for WaitWhileDown.
+	WaitWhileRunning  = 60 * time.Second
+	WaitWhileDown     = 10 * time.Second
 	intervalsToWait   = 3
 	failuresThatForce = 2
 )
@@ -117,7 +118,7 @@ func (c *Cluster) rescaleAt() time.Duration {
 	case c.hasWantedSlots():
 		return max(c.cooldownEnd(), s.lastChange+intervalsToWait*c.graph.Checkpoint.Interval)
 	default:
-		return max(c.cooldownEnd(), s.firstChange+waitWhileRunning)
+		return max(c.cooldownEnd(), s.firstChange+WaitWhileRunning)
 	}
 }
 
@@ -169,7 +170,7 @@ func (c *Cluster) waitForSlots() time.Duration {
 	if c.graph.Deployment == jobmodel.Reactive {
 		return 0
 	}
-	return waitWhileDown
+	return WaitWhileDown
 }
 
 // stop cancels the tasks. The job then waits for the slots that it wants, up to the given time.

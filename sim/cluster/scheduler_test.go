@@ -17,7 +17,7 @@ import (
 func TestWhenANativeJobRescales(t *testing.T) {
 	for _, tc := range []struct {
 		name                    string
-		flink                   jobmodel.Version
+		flink                   metrics.Version
 		startTime, at, from, to int
 		want                    []restart
 	}{
@@ -46,7 +46,7 @@ func TestWhenANativeJobRescales(t *testing.T) {
 func TestTheOrderOfCheckpointAndBoundsDecidesTheReplay(t *testing.T) {
 	for _, tc := range []struct {
 		name            string
-		flink           jobmodel.Version
+		flink           metrics.Version
 		checkpointFirst bool
 		restart, replay int
 	}{
@@ -142,7 +142,7 @@ func TestStandaloneFailsOverOnlyWhenAUsedTaskManagerGoes(t *testing.T) {
 }
 
 func TestReactiveMode(t *testing.T) {
-	for flink, grown := range map[jobmodel.Version]int{flink118: 145, flink120: 145, flink22: 205} {
+	for flink, grown := range map[metrics.Version]int{flink118: 145, flink120: 145, flink22: 205} {
 		c := start(t, pipeline(flink, jobmodel.Reactive), 1000, 1, 2)
 		if err := c.SetBounds([]int{1, 1}); !errors.Is(err, cluster.ErrReactive) {
 			t.Errorf("bounds in reactive mode: %v", err)

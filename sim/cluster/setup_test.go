@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
 	"github.com/flinkscaler/flinkscaler/sim/trace"
@@ -17,7 +18,7 @@ const (
 )
 
 // pipeline is a source of 12 partitions and a keyed vertex that does 1,000 records/s a subtask.
-func pipeline(flink jobmodel.Version, deployment jobmodel.Deployment) *jobmodel.Job {
+func pipeline(flink metrics.Version, deployment jobmodel.Deployment) *jobmodel.Job {
 	return &jobmodel.Job{
 		Name: "orders", Flink: flink, Deployment: deployment, RestartTime: 20 * time.Second,
 		TaskManager: jobmodel.TaskManager{Slots: 2, CPU: 8, MemoryBytes: 4 << 30, StartTime: 45 * time.Second},
@@ -32,7 +33,7 @@ func pipeline(flink jobmodel.Version, deployment jobmodel.Deployment) *jobmodel.
 	}
 }
 
-var flink118, flink120, flink22 = jobmodel.Version{Major: 1, Minor: 18}, jobmodel.Version{Major: 1, Minor: 20}, jobmodel.Version{Major: 2, Minor: 2}
+var flink118, flink120, flink22 = metrics.Version{Major: 1, Minor: 18}, metrics.Version{Major: 1, Minor: 20}, metrics.Version{Major: 2, Minor: 2}
 
 func configOf(t testing.TB, job *jobmodel.Job, load *trace.Trace, parallelism ...int) cluster.Config {
 	t.Helper()

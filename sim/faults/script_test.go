@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/policies"
 	"github.com/flinkscaler/flinkscaler/scaler"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
@@ -100,7 +101,7 @@ func draw(t *testing.T, seed int) *script {
 		interval: pick(r, scaler.DefaultInterval, 20*time.Second, 30*time.Second), choosy: r.IntN(3) > 0,
 	}
 	first := s.jobs[0]
-	first.Flink = pick(r, jobmodel.Version{Major: 1, Minor: 18}, jobmodel.Version{Major: 1, Minor: 20}, jobmodel.Version{Major: 2, Minor: 2})
+	first.Flink = pick(r, metrics.Version{Major: 1, Minor: 18}, metrics.Version{Major: 1, Minor: 20}, metrics.Version{Major: 2, Minor: 2})
 	first.Deployment = pick(r, jobmodel.Native, jobmodel.Standalone, jobmodel.Reactive)
 	// With cores for every subtask, a size's true capacity is one that the metrics can tell.
 	first.TaskManager.CPU = 5 * float64(first.TaskManager.Slots)

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/policies"
 	"github.com/flinkscaler/flinkscaler/scaler/core"
 	"github.com/flinkscaler/flinkscaler/scaler/forecast"
@@ -55,7 +56,7 @@ func jobName(index int) string { return fmt.Sprintf("job-%03d", index) }
 // caseOf is one of the jobs, for a length of time from start on.
 func (s shape) caseOf(index int, start time.Time, length time.Duration) *sim.Case {
 	job := &jobmodel.Job{
-		Name: jobName(index), Flink: jobmodel.Version{Major: 2, Minor: 2}, Deployment: jobmodel.Native, RestartTime: 20 * time.Second, Noise: 0.03,
+		Name: jobName(index), Flink: metrics.Version{Major: 2, Minor: 2}, Deployment: jobmodel.Native, RestartTime: 20 * time.Second, Noise: 0.03,
 		TaskManager: jobmodel.TaskManager{Slots: 4, CPU: 4, MemoryBytes: 8 << 30, StartTime: time.Minute},
 		Checkpoint:  jobmodel.Checkpoint{Interval: time.Minute, Duration: 5 * time.Second},
 	}

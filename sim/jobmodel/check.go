@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/policies"
 	"github.com/flinkscaler/flinkscaler/policies/yamlfile"
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
@@ -16,8 +17,6 @@ import (
 const (
 	MaxVertices   = 500
 	MaxPartitions = 100_000
-	// maxKeyGroups is Flink's own bound.
-	maxKeyGroups = 32_768
 	// shareTolerance lets three sources have 0.33 each.
 	shareTolerance = 0.02
 )
@@ -67,13 +66,13 @@ func (c checker) vertex(v *vertexFile) {
 	within(c, &v.Capacity, "capacity", 0.001, trace.MaxRate)
 	within(c, v.Selectivity, "selectivity", 0, 1e6)
 	within(c, v.Scaling, "scaling", 0.1, 1.5)
-	within(c, &v.MaxParallelism, "maxParallelism", 1, maxKeyGroups)
+	within(c, &v.MaxParallelism, "maxParallelism", 1, policies.MaxParallelism)
 	within(c, &v.Limit, "limit", 0, trace.MaxRate)
 	within(c, v.CPU, "cpu", 0, 1024)
 	if keyGroups := cmp.Or(v.MaxParallelism, DefaultMaxParallelism); keyGroups > 0 && v.Parallelism > keyGroups {
 		c.Addf(&v.Parallelism, "parallelism %d is above maxParallelism, which is %d", v.Parallelism, keyGroups)
 	} else {
-		within(c, &v.Parallelism, "parallelism", 1, maxKeyGroups)
+		within(c, &v.Parallelism, "parallelism", 1, policies.MaxParallelism)
 	}
 }
 

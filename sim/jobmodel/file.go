@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/policies/yamlfile"
 )
 
@@ -18,7 +19,7 @@ const apiVersion = "flinkscaler/v1"
 type jobFile struct {
 	APIVersion  string     `yaml:"apiVersion"`
 	Name        string     `yaml:"name"`
-	Flink       Version    `yaml:"flink"`
+	Flink       release    `yaml:"flink"`
 	Deployment  Deployment `yaml:"deployment"`
 	PeakRate    float64    `yaml:"peakRate,omitempty"`
 	TaskManager struct {
@@ -74,10 +75,13 @@ func (Deployment) Values() []string {
 // Values lists the ship strategies.
 func (Ship) Values() []string { return []string{string(Hash), string(Rebalance), string(Forward)} }
 
+// release is a Flink version as a job model writes it.
+type release struct{ metrics.Version }
+
 var versionPattern = regexp.MustCompile(`^v?(\d{1,2})[._](\d{1,2})(?:[.-].*)?$`)
 
 // UnmarshalText reads 1.20, 1.20.1 or the operator's v1_20.
-func (v *Version) UnmarshalText(text []byte) error {
+func (v *release) UnmarshalText(text []byte) error {
 	match := versionPattern.FindSubmatch(text)
 	if match == nil {
 		return fmt.Errorf(`%.40q is not a Flink version such as "1.20" or "2.2"`, text)
@@ -88,7 +92,7 @@ func (v *Version) UnmarshalText(text []byte) error {
 }
 
 // MarshalText writes the release line.
-func (v Version) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+func (v release) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
 
 // Load reads and validates a job model. Its error lists every mistake, as file:line:column: message.
 func Load(path string) (*Job, error) {
@@ -125,7 +129,7 @@ func Builtin() *Job {
 func (f *jobFile) resolve() *Job {
 	tm := f.TaskManager
 	job := &Job{
-		Name: f.Name, Flink: f.Flink, Deployment: f.Deployment, PeakRate: f.PeakRate,
+		Name: f.Name, Flink: f.Flink.Version, Deployment: f.Deployment, PeakRate: f.PeakRate,
 		TaskManager: TaskManager{tm.Slots, tm.CPU, int64(tm.Memory), tm.StartTime},
 		Checkpoint:  Checkpoint{f.Checkpoint.Interval, f.Checkpoint.Duration},
 		RestartTime: f.RestartTime, Noise: float64(f.Noise),
@@ -169,7 +173,7 @@ func (f *jobFile) shares() (shared float64, unshared int) {
 // Write writes a job model that Load reads back, leaving out what is at its default. It writes nothing if the job is invalid.
 func Write(w io.Writer, job *Job) error {
 	f := jobFile{
-		APIVersion: apiVersion, Name: job.Name, Flink: job.Flink, Deployment: job.Deployment,
+		APIVersion: apiVersion, Name: job.Name, Flink: release{job.Flink}, Deployment: job.Deployment,
 		PeakRate: job.PeakRate, RestartTime: job.RestartTime, Noise: yamlfile.Fraction(job.Noise),
 	}
 	f.TaskManager.Slots, f.TaskManager.CPU = job.TaskManager.Slots, job.TaskManager.CPU

@@ -2,7 +2,6 @@
 package jobmodel
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
@@ -18,7 +17,7 @@ const (
 // Job is a valid job model with its defaults applied.
 type Job struct {
 	Name       string
-	Flink      Version
+	Flink      metrics.Version
 	Deployment Deployment
 	// PeakRate, if not 0, is what the 99.5th percentile of the trace is scaled to.
 	PeakRate    float64
@@ -30,16 +29,6 @@ type Job struct {
 	Noise float64
 	// Vertices are in topological order.
 	Vertices []Vertex
-}
-
-// Version is a Flink release line.
-type Version struct{ Major, Minor int }
-
-func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }
-
-// AtLeast reports whether v is the given release or a later one.
-func (v Version) AtLeast(major, minor int) bool {
-	return metrics.Version(v).AtLeast(major, minor)
 }
 
 // Deployment says who provides the TaskManagers.

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
 
@@ -46,7 +47,7 @@ func mustParse(t testing.TB, text string) *Job {
 
 func TestParseAppliesDefaults(t *testing.T) {
 	want := &Job{
-		Name: "join", Flink: Version{1, 20}, Deployment: Native, PeakRate: 1000,
+		Name: "join", Flink: metrics.Version{Major: 1, Minor: 20}, Deployment: Native, PeakRate: 1000,
 		TaskManager: TaskManager{4, 2, 16 << 30, 90 * time.Second},
 		Checkpoint:  Checkpoint{3 * time.Minute, 20 * time.Second}, RestartTime: 90 * time.Second,
 		Vertices: []Vertex{

@@ -41,7 +41,7 @@ func Hindsight(ctx context.Context, c *sim.Case, progress sim.Progress) (sim.Res
 			best = result
 		}
 		// More caution can only save the late minutes that the first search did not foresee.
-		if sim.LateMinutes*(result.LateMinutes-unavoidable)/result.Minutes < negligible {
+		if sim.LateMinutePrice*(result.LateMinutes-unavoidable)/result.Minutes < negligible {
 			break
 		}
 	}

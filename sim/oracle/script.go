@@ -14,8 +14,6 @@ import (
 const (
 	// barrierTime is allowed for a checkpoint's barriers to pass full buffers.
 	barrierTime = 3 * time.Second
-	// slotWait is how long Flink 2 runs on while it has fewer slots than it wants, as it always does in reactive mode.
-	slotWait = 60 * time.Second
 	// patience ends the wait for something that a fault keeps from happening.
 	patience = 15 * time.Minute
 )
@@ -63,7 +61,7 @@ func (s *script) Tick(flink cluster.Controls) time.Duration {
 func (p *problem) lead() time.Duration {
 	switch g := p.graph; {
 	case g.Deployment == jobmodel.Reactive && g.RescalesOnCheckpoint():
-		return g.TaskManager.StartTime + slotWait
+		return g.TaskManager.StartTime + cluster.WaitWhileRunning
 	case g.RescalesOnCheckpoint():
 		return g.TaskManager.StartTime + g.Checkpoint.Duration
 	default:

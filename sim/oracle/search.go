@@ -60,7 +60,7 @@ func newSearch(p *problem, caution caution) *search {
 
 	needed := sim.NeededSlotSeconds(&p.config, p.seconds) / p.seconds / float64(job.TaskManager.Slots)
 	needed = max(needed, 1e-6)
-	s.rescalePrice, s.latePrice = sim.RescaleMinutes*60*needed, sim.LateMinutes*needed
+	s.rescalePrice, s.latePrice = sim.RescalePrice*60*needed, sim.LateMinutePrice*needed
 
 	s.arrived, s.due = make([]float64, s.stages+1), make([]float64, s.stages+1)
 	for _, series := range p.config.Arrivals {
@@ -92,7 +92,7 @@ func (p *problem) restartsTwice(from int) bool {
 	switch {
 	case g.Deployment != jobmodel.Native || from == len(p.sizes)-1:
 		return false
-	case g.RescalesOnCheckpoint() && g.TaskManager.StartTime <= slotWait, g.TaskManager.StartTime <= 10*time.Second:
+	case g.RescalesOnCheckpoint() && g.TaskManager.StartTime <= cluster.WaitWhileRunning, g.TaskManager.StartTime <= cluster.WaitWhileDown:
 		return false
 	}
 	atHand := g.Fit(p.sizes[from+1].parallelism, p.sizes[from].taskManagers*g.TaskManager.Slots)

@@ -70,8 +70,8 @@ type change struct {
 	Color                                       chart.Color
 }
 
-// rivals describes the controllers that the page may meet.
-var rivals = map[string]struct {
+// legend describes the controllers that the page may meet.
+var legend = map[string]struct {
 	color   chart.Color
 	meaning string
 }{
@@ -84,7 +84,7 @@ var rivals = map[string]struct {
 }
 
 func colorOf(result sim.Result) chart.Color {
-	return cmp.Or(rivals[result.Controller].color, chart.Blue)
+	return cmp.Or(legend[result.Controller].color, chart.Blue)
 }
 
 // SaveHTML writes the page to a file.
@@ -108,7 +108,7 @@ func (r Report) WriteHTML(w io.Writer) error {
 	}
 	for _, result := range r.Results {
 		c := controller{
-			Name: result.Controller, Meaning: rivals[result.Controller].meaning, Detail: result.Detail,
+			Name: result.Controller, Meaning: legend[result.Controller].meaning, Detail: result.Detail,
 			Color: colorOf(result), Cells: r.cells(result),
 			Charts: r.charts(result), CloseUp: r.closeUp(result), Reasons: countReasons(result),
 			Changes: r.changes(result), Unlisted: max(0, len(result.Changes)-maxListed),

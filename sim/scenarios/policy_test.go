@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
 	"github.com/flinkscaler/flinkscaler/sim/trace"
@@ -78,7 +79,7 @@ func TestTheDailyCapKeepsItsLastRescaleForGrowing(t *testing.T) {
 }
 
 func TestEveryDeploymentGrowsAndShrinksInOneRestartEach(t *testing.T) {
-	for _, flink := range []jobmodel.Version{{Major: 1, Minor: 18}, {Major: 1, Minor: 20}, {Major: 2, Minor: 2}} {
+	for _, flink := range []metrics.Version{{Major: 1, Minor: 18}, {Major: 1, Minor: 20}, {Major: 2, Minor: 2}} {
 		for _, deployment := range []jobmodel.Deployment{jobmodel.Native, jobmodel.Standalone, jobmodel.Reactive} {
 			t.Run(flink.String()+" "+string(deployment), func(t *testing.T) {
 				s := newScenario(t, levels(from(0, 40_000), from(hour, 120_000), from(2*hour, 40_000), until(3*hour)))

@@ -12,7 +12,7 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
 
-var releases = []jobmodel.Version{{Major: 1, Minor: 18}, {Major: 1, Minor: 20}, {Major: 2, Minor: 2}}
+var releases = []metrics.Version{{Major: 1, Minor: 18}, {Major: 1, Minor: 20}, {Major: 2, Minor: 2}}
 
 // onEveryCluster runs a test on each release in each of the deployments.
 func onEveryCluster(t *testing.T, deployments []jobmodel.Deployment, load *trace.Trace, test func(*scenario)) {

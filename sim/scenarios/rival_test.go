@@ -4,15 +4,15 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
-	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
 
 // The standalone Apache autoscaler writes its parallelisms again every 10 s, whenever the bounds differ from them.
 func TestAnAutoscalerThatPutsTheBoundsBackIsNotFought(t *testing.T) {
-	for name, flink := range map[string]jobmodel.Version{"1.20": {Major: 1, Minor: 20}, "2.2": {Major: 2, Minor: 2}} {
+	for name, flink := range map[string]metrics.Version{"1.20": {Major: 1, Minor: 20}, "2.2": {Major: 2, Minor: 2}} {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t, trace.Constant(40_000, 10*hour))
 			s.Job.Flink = flink

@@ -29,7 +29,7 @@ func newCollector(g *cluster.Graph) *collector {
 	}
 	c.snapshot.Jobs = []metrics.Job{{ID: g.ID, Name: g.Name, Setup: setup}}
 	c.snapshot.Cluster = metrics.Cluster{
-		Version: metrics.Version(g.Flink), Elastic: g.Deployment == jobmodel.Native, SlotsPerTaskManager: g.TaskManager.Slots,
+		Version: g.Flink, Elastic: g.Deployment == jobmodel.Native, SlotsPerTaskManager: g.TaskManager.Slots,
 		TaskManagerSize: metrics.Resources{Cores: metrics.Some(g.TaskManager.CPU), MemoryBytes: metrics.Some(g.TaskManager.MemoryBytes)},
 	}
 	for i, v := range g.Vertices {

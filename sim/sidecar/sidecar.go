@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/metrics/flink"
 	"github.com/flinkscaler/flinkscaler/policies"
 	"github.com/flinkscaler/flinkscaler/scaler/core"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
@@ -21,7 +22,7 @@ const (
 	interval        = 10 * time.Second
 	hurriedInterval = time.Second
 	// Like the live collector, it makes Flink fetch the metrics, and reads them after this pause.
-	settle = 500 * time.Millisecond
+	settle = flink.DefaultSettle
 )
 
 // Controller is the sidecar in virtual time.

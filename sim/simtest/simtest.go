@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/sim"
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
 	"github.com/flinkscaler/flinkscaler/sim/trace"
@@ -30,7 +31,7 @@ func oneOf[T any](t *rapid.T, label string, values ...T) T {
 func job(t *rapid.T) *jobmodel.Job {
 	j := &jobmodel.Job{
 		Name:       "made-up",
-		Flink:      oneOf(t, "flink", jobmodel.Version{Major: 2, Minor: 2}, jobmodel.Version{Major: 1, Minor: 20}, jobmodel.Version{Major: 1, Minor: 18}),
+		Flink:      oneOf(t, "flink", metrics.Version{Major: 2, Minor: 2}, metrics.Version{Major: 1, Minor: 20}, metrics.Version{Major: 1, Minor: 18}),
 		Deployment: oneOf(t, "deployment", jobmodel.Native, jobmodel.Standalone, jobmodel.Reactive),
 		TaskManager: jobmodel.TaskManager{
 			Slots: oneOf(t, "slots", 1, 2, 4), CPU: oneOf(t, "cores", 8.0, 4, 2), MemoryBytes: 8 << 30,

@@ -3,7 +3,6 @@ package trace
 import (
 	"math"
 	"math/rand/v2"
-	"sort"
 	"time"
 )
 
@@ -26,19 +25,4 @@ func Builtin() *Trace {
 func bump(x, centre, width float64) float64 {
 	distance := (x - centre) / width
 	return math.Exp(-distance * distance)
-}
-
-// Head is the first part of the trace, or all of it if it is no longer than length.
-func (t *Trace) Head(length time.Duration) *Trace {
-	end := length.Seconds()
-	rows := sort.SearchFloat64s(t.Seconds, end)
-	if rows == 0 || rows == len(t.Seconds) {
-		return t
-	}
-	head := &Trace{Start: t.Start, Seconds: append(t.Seconds[:rows:rows], end), Notes: t.Notes}
-	part := (end - t.Seconds[rows-1]) / (t.Seconds[rows] - t.Seconds[rows-1])
-	for _, c := range t.Columns {
-		head.Columns = append(head.Columns, Column{c.Name, append(c.Rates[:rows:rows], c.Rates[rows-1]+part*(c.Rates[rows]-c.Rates[rows-1]))})
-	}
-	return head
 }

@@ -3,6 +3,7 @@ package trace
 
 import (
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -64,6 +65,21 @@ func (t *Trace) Time(seconds float64) time.Time { return t.Start.Add(duration(se
 
 func duration(seconds float64) time.Duration {
 	return time.Duration(seconds * float64(time.Second)).Round(time.Millisecond)
+}
+
+// Head is the first part of the trace, or all of it if it is no longer than length.
+func (t *Trace) Head(length time.Duration) *Trace {
+	end := length.Seconds()
+	rows := sort.SearchFloat64s(t.Seconds, end)
+	if rows == 0 || rows == len(t.Seconds) {
+		return t
+	}
+	head := &Trace{Start: t.Start, Seconds: append(t.Seconds[:rows:rows], end), Notes: t.Notes}
+	part := (end - t.Seconds[rows-1]) / (t.Seconds[rows] - t.Seconds[rows-1])
+	for _, c := range t.Columns {
+		head.Columns = append(head.Columns, Column{c.Name, append(c.Rates[:rows:rows], c.Rates[rows-1]+part*(c.Rates[rows]-c.Rates[rows-1]))})
+	}
+	return head
 }
 
 // Quantile is the q-quantile of the rows' total rates, linear between ranks.
