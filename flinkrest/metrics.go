@@ -7,6 +7,17 @@ import (
 	"strings"
 )
 
+// The names of the metrics that every task has. The times count from the task's start.
+const (
+	BusyTime          = "accumulateBusyTimeMs"
+	IdleTime          = "accumulateIdleTimeMs"
+	BackpressuredTime = "accumulateBackPressuredTimeMs"
+	BusyNow           = "busyTimeMsPerSecond"
+	BackpressuredNow  = "backPressuredTimeMsPerSecond"
+	RecordsIn         = "numRecordsIn"
+	RecordsOut        = "numRecordsOut"
+)
+
 // Metric is a metric's value or, when it was aggregated, its aggregates.
 type Metric struct {
 	ID    string `json:"id"`

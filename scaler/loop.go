@@ -24,9 +24,9 @@ const (
 	// DefaultInterval is a little over the 10 s for which Flink serves the same metrics.
 	DefaultInterval = 10500 * time.Millisecond
 	hurriedInterval = time.Second
-	// checkpointInterval is short because a sink writes twice whatever passes between a checkpoint and its rescale.
-	checkpointInterval = 250 * time.Millisecond
-	reconnectInterval  = 3 * time.Second
+	// shortestPause is for a rescale that waits on its checkpoint: a sink writes twice whatever passes between the two.
+	shortestPause     = 250 * time.Millisecond
+	reconnectInterval = 3 * time.Second
 	// dependencyTimeout limits each read of a target, a store or an enricher.
 	dependencyTimeout = 5 * time.Second
 )
@@ -91,7 +91,7 @@ type Loop struct {
 // New returns a loop that has not ticked yet.
 func New(config Config) *Loop {
 	if config.Clock == nil {
-		config.Clock = wallClock{}
+		config.Clock = WallClock{}
 	}
 	config.Log = cmp.Or(config.Log, zap.NewNop())
 	config.Interval = cmp.Or(config.Interval, DefaultInterval)
@@ -123,7 +123,7 @@ func (l *Loop) Run(ctx context.Context) {
 		untilFull := min(l.config.Interval-clock.Now().Sub(lastFull), l.config.Interval)
 		early := pause > 0 && pause < untilFull
 		if !early {
-			pause = max(untilFull, checkpointInterval)
+			pause = max(untilFull, shortestPause)
 		}
 		// A hurried tick loads no state and repeats old readings, so it must not be the first after an outage.
 		hurry = early && l.faults.open[PartFlink] == nil
@@ -197,7 +197,7 @@ func (l *Loop) tick(ctx context.Context, hurry bool) time.Duration {
 		return 0
 	}
 	if awaitsCheckpoint(snapshot, outcome.Actions) {
-		return checkpointInterval
+		return shortestPause
 	}
 	return hurriedInterval
 }
@@ -270,17 +270,4 @@ func (l *Loop) View() *View {
 		l.view = &view
 	}
 	return l.view
-}
-
-type wallClock struct{}
-
-func (wallClock) Now() time.Time { return time.Now() }
-
-func (wallClock) Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -79,3 +79,17 @@ type Clock interface {
 	// Sleep returns an error when the loop is to end.
 	Sleep(ctx context.Context, d time.Duration) error
 }
+
+// WallClock is real time.
+type WallClock struct{}
+
+func (WallClock) Now() time.Time { return time.Now() }
+
+func (WallClock) Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

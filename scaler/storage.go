@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"go.uber.org/zap"
@@ -14,12 +13,7 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler/words"
 )
 
-const (
-	saveEvery = 5 * time.Minute
-	// panicsToForget within panicWindow put the blame on the memory, which is then set aside.
-	panicsToForget = 3
-	panicWindow    = time.Hour
-)
+const saveEvery = 5 * time.Minute
 
 // storage is the loop's account of its store.
 type storage struct {
@@ -113,30 +107,4 @@ func (l *Loop) replaceCore(memory core.Memory) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	l.core = next
-}
-
-// survive follows a panic, which may have left the core half changed. The core goes back to what was stored.
-func (l *Loop) survive(ctx context.Context, cause error) {
-	l.config.Log.Error("A tick panicked; please report this", zap.String("error", cause.Error()), zap.Stack("stack"))
-	l.faults.report(PartCore, cause)
-	l.panics = append(l.panics, l.config.Clock.Now())
-	l.replaceCore(core.Memory{})
-	if l.storage.stored == nil {
-		return
-	}
-	l.storage.loaded = false
-	if len(l.panics) >= panicsToForget {
-		ctx, cancel := context.WithTimeout(ctx, dependencyTimeout)
-		defer cancel()
-		if l.setAside(ctx, l.storage.stored, cause) == nil {
-			l.storage = storage{loaded: true}
-		}
-	}
-}
-
-func (l *Loop) forgetPanics(now time.Time) {
-	l.panics = slices.DeleteFunc(l.panics, func(at time.Time) bool { return now.Sub(at) > panicWindow })
-	if len(l.panics) == 0 {
-		l.faults.report(PartCore, nil)
-	}
 }

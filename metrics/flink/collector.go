@@ -20,12 +20,6 @@ const (
 
 	concurrentJobs           = 8
 	concurrentRequestsPerJob = 4
-
-	// refreshEvery is for what seldom changes, and retryEvery for what is missing and may appear.
-	refreshEvery = 5 * time.Minute
-	retryEvery   = 30 * time.Second
-	// youth is how long after a restart metrics may be missing, or left over from the run before.
-	youth = 45 * time.Second
 )
 
 // Options tune a Collector. The zero value reads at once, on the wall clock.
@@ -94,7 +88,7 @@ func (c *Collector) readAll(ctx context.Context, placement bool) error {
 		return err
 	}
 	now := c.options.Now()
-	if anyNew := c.track(summaries); anyNew || elapsed(c.facts.readAt, now, refreshEvery) {
+	if anyNew := c.track(summaries); anyNew || elapsed(c.facts.readAt, now, metrics.RefreshEvery) {
 		if c.facts, err = readClusterFacts(ctx, c.client, now); err != nil {
 			return err
 		}
@@ -150,7 +144,7 @@ func (c *Collector) newReader() *jobReader {
 func (c *Collector) readHurried(ctx context.Context) {
 	now := c.options.Now()
 	watched := slices.DeleteFunc(slices.Clone(c.jobs), func(r *jobReader) bool {
-		return r.requested != metrics.RequestPending && elapsed(r.writtenAt, now, refreshEvery)
+		return r.requested != metrics.RequestPending && elapsed(r.writtenAt, now, metrics.RefreshEvery)
 	})
 	if len(watched) == 0 {
 		watched = c.jobs

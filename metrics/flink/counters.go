@@ -8,17 +8,10 @@ import (
 	"github.com/flinkscaler/flinkscaler/metrics"
 )
 
-const (
-	busyTime          = "accumulateBusyTimeMs"
-	idleTime          = "accumulateIdleTimeMs"
-	backpressuredTime = "accumulateBackPressuredTimeMs"
-	busyNow           = "busyTimeMsPerSecond"
-	recordsIn         = "numRecordsIn"
-	recordsOut        = "numRecordsOut"
-)
-
-// taskMetrics are those that every task has. Asking for them in one request keeps them of one sample.
-var taskMetrics = []string{busyTime, idleTime, backpressuredTime, busyNow, recordsIn, recordsOut}
+// taskMetrics are asked for in one request, which keeps them of one sample.
+var taskMetrics = []string{
+	flinkrest.BusyTime, flinkrest.IdleTime, flinkrest.BackpressuredTime, flinkrest.BusyNow, flinkrest.RecordsIn, flinkrest.RecordsOut,
+}
 
 // readVertices starts one request for each running vertex.
 func (r *jobReader) readVertices(ctx context.Context, group *requests, job *metrics.Job) {
@@ -63,19 +56,19 @@ func (r *jobReader) repeatCounters(job *metrics.Job) {
 func counters(values flinkrest.Metrics, parallelism int) metrics.Maybe[metrics.Counters] {
 	// A subtask that is still registering its metrics has some and not others, so the fewest counts.
 	subtasks := parallelism
-	for _, name := range []string{idleTime, backpressuredTime, recordsIn, recordsOut, busyTime} {
+	for _, name := range []string{flinkrest.IdleTime, flinkrest.BackpressuredTime, flinkrest.RecordsIn, flinkrest.RecordsOut, flinkrest.BusyTime} {
 		metric := values[name]
-		if name != busyTime && (!metric.Sum.Known || metric.Sum.Value < 0) {
+		if name != flinkrest.BusyTime && (!metric.Sum.Known || metric.Sum.Value < 0) {
 			return metrics.Maybe[metrics.Counters]{}
 		}
 		subtasks = min(subtasks, reporters(metric).Or(parallelism))
 	}
 	return metrics.Some(metrics.Counters{
 		Subtasks:  subtasks,
-		RecordsIn: values[recordsIn].Sum.Value, RecordsOut: values[recordsOut].Sum.Value,
-		BusyMs: maybe(values[busyTime].Sum), BusiestMs: maybe(values[busyTime].Max),
-		IdleMs: values[idleTime].Sum.Value, BackpressuredMs: values[backpressuredTime].Sum.Value,
-		BusyNowMax: share(values[busyNow].Max, msPerSecond), BusyNowMean: share(values[busyNow].Avg, msPerSecond),
+		RecordsIn: values[flinkrest.RecordsIn].Sum.Value, RecordsOut: values[flinkrest.RecordsOut].Sum.Value,
+		BusyMs: maybe(values[flinkrest.BusyTime].Sum), BusiestMs: maybe(values[flinkrest.BusyTime].Max),
+		IdleMs: values[flinkrest.IdleTime].Sum.Value, BackpressuredMs: values[flinkrest.BackpressuredTime].Sum.Value,
+		BusyNowMax: share(values[flinkrest.BusyNow].Max, msPerSecond), BusyNowMean: share(values[flinkrest.BusyNow].Avg, msPerSecond),
 	})
 }
 

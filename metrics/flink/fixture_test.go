@@ -9,6 +9,7 @@ import (
 
 	gocmp "github.com/google/go-cmp/cmp"
 
+	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/flinkrest/flinktest"
 	"github.com/flinkscaler/flinkscaler/metrics"
 )
@@ -68,8 +69,8 @@ func (f *fixture) restart(secondsAgo int64) {
 
 // setSource gives the source a sample over two subtasks, with more aggregates and more listed names.
 func (f *fixture) setSource(aggregates []string, names ...string) {
-	aggregates = append(aggregates, aggregate(busyTime, 100, 2), aggregate(idleTime, 900, 2), aggregate(backpressuredTime, 0, 2),
-		aggregate(busyNow, 200, 2), aggregate(recordsIn, 0, 2), aggregate(recordsOut, 30, 2), aggregate("Source__orders.numRecordsIn", 50, 2))
+	aggregates = append(aggregates, aggregate(flinkrest.BusyTime, 100, 2), aggregate(flinkrest.IdleTime, 900, 2), aggregate(flinkrest.BackpressuredTime, 0, 2),
+		aggregate(flinkrest.BusyNow, 200, 2), aggregate(flinkrest.RecordsIn, 0, 2), aggregate(flinkrest.RecordsOut, 30, 2), aggregate("Source__orders.numRecordsIn", 50, 2))
 	for _, name := range names {
 		aggregates = append(aggregates, aggregate(name, 0, 2))
 	}

@@ -175,12 +175,12 @@ func (r *jobReader) readBounds(ctx context.Context, facts *clusterFacts, vertice
 
 // readRestarts spares its request while one run goes on, since the count cannot change.
 func (r *jobReader) readRestarts(ctx context.Context, job *metrics.Job) error {
-	period := refreshEvery
+	period := metrics.RefreshEvery
 	if !r.restarts.Known {
-		period = retryEvery
+		period = metrics.RetryEvery
 	}
 	sameRun := job.State == metrics.JobRunning && job.RunningSince.Equal(r.restartsRun)
-	if sameRun && !isYoung(job) && !elapsed(r.restartsReadAt, r.readAt, period) {
+	if sameRun && !job.Young() && !elapsed(r.restartsReadAt, r.readAt, period) {
 		return nil
 	}
 	const name = "numRestarts"
@@ -193,5 +193,3 @@ func (r *jobReader) readRestarts(ctx context.Context, job *metrics.Job) error {
 	r.restartsReadAt, r.restartsRun = r.readAt, job.RunningSince
 	return nil
 }
-
-func isYoung(job *metrics.Job) bool { return job.Now.Sub(job.RunningSince) < youth }

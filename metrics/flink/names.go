@@ -38,9 +38,9 @@ func parseSourceNames(vertexName string, names []string) sourceNames {
 			continue
 		}
 		switch last := name[strings.LastIndexByte(name, '.')+1:]; {
-		case metric == recordsIn:
+		case metric == flinkrest.RecordsIn:
 			found.read = append(found.read, name)
-		case metric == recordsOut:
+		case metric == flinkrest.RecordsOut:
 			found.emitted = append(found.emitted, name)
 		case metric == "currentEmitEventTimeLag":
 			found.emitLag = append(found.emitLag, name)

@@ -37,13 +37,13 @@ func (s *sourceReader) read(ctx context.Context, job *metrics.Job, vertex *metri
 		return nil
 	}
 	// The job counts as running while its tasks restore, and a restore can take minutes.
-	young := isYoung(job) || !elapsed(s.startingAt, now, youth)
+	young := job.Young() || !elapsed(s.startingAt, now, metrics.Youth)
 	if young || !s.run.Equal(job.RunningSince) {
 		*s = sourceReader{client: s.client, layout: s.layout, startingAt: s.startingAt, run: job.RunningSince}
 	}
-	period := refreshEvery
+	period := metrics.RefreshEvery
 	if !s.covered(vertex) {
-		period = retryEvery
+		period = metrics.RetryEvery
 	}
 	list := !s.settled || elapsed(s.listedAt, now, period)
 	values, err := s.sample(ctx, job, vertex, now, list)

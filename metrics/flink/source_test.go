@@ -57,13 +57,13 @@ func TestLagThatAppearsLateAndVanishes(t *testing.T) {
 	equal(t, "quiet", lag(), metrics.Source{})
 
 	f.setSource([]string{aggregate(pendingName, 40, 1)})
-	f.now = f.now.Add(retryEvery)
+	f.now = f.now.Add(metrics.RetryEvery)
 	equal(t, "one subtask", lag(), metrics.Source{Pending: metrics.Some(40.0), PendingSubtasks: 1})
 
 	// A lag of zero hides how many subtasks report it.
 	f.setSource([]string{aggregate(pendingName, 0, 2)})
 	f.Get(f.Job+"/vertices/"+flinktest.Source+"/metrics", `[{"id":"0.`+pendingName+`","value":"0"},{"id":"1.`+pendingName+`","value":"0"}]`)
-	f.now = f.now.Add(retryEvery)
+	f.now = f.now.Add(metrics.RetryEvery)
 	equal(t, "caught up", lag(), metrics.Source{Pending: metrics.Some(0.0), PendingSubtasks: 2})
 
 	f.setSource(nil)
@@ -72,7 +72,7 @@ func TestLagThatAppearsLateAndVanishes(t *testing.T) {
 	equal(t, "records in the same tick", source.Counters.Value.RecordsIn, 50)
 
 	f.setSource([]string{aggregate(pendingName, 6, 2)})
-	f.now = f.now.Add(retryEvery)
+	f.now = f.now.Add(metrics.RetryEvery)
 	equal(t, "back", lag(), metrics.Source{Pending: metrics.Some(6.0), PendingSubtasks: 2})
 }
 
@@ -89,7 +89,7 @@ func TestPartitionCountFallsOnlyOnceTheRunHasSettled(t *testing.T) {
 	equal(t, "later", partitions(), 5)
 
 	f.setSource([]string{aggregate("Source__orders.activeSplitCount", 8, 2)}, partitionNames("Source__orders", "t", 16)...)
-	f.now = f.now.Add(refreshEvery)
+	f.now = f.now.Add(metrics.RefreshEvery)
 	equal(t, "with names that linger", partitions(), 8)
 }
 

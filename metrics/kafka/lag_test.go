@@ -49,7 +49,7 @@ func newWorld(t *testing.T, options ...kfake.Opt) *world {
 	now := time.Date(2026, 1, 5, 12, 0, 0, 0, time.UTC)
 	w := &world{
 		t: t, cluster: kfake.MustCluster(append(options, kfake.NumBrokers(1))...),
-		gauges: map[string]float64{idleTime: 0, busyTime: 0, backpressuredTime: 0, busyNow: 1000, backpressuredNow: 0},
+		gauges: map[string]float64{flinkrest.IdleTime: 0, flinkrest.BusyTime: 0, flinkrest.BackpressuredTime: 0, flinkrest.BusyNow: 1000, flinkrest.BackpressuredNow: 0},
 		job: metrics.Job{ID: "job", Name: "orders", Now: now, RunningSince: now.Add(-time.Hour), Vertices: []metrics.Vertex{
 			{ID: "source", Name: "Source: orders", Parallelism: 2, State: metrics.VertexRunning},
 		}},
@@ -148,7 +148,7 @@ func (w *world) write(topic string, counts ...int) { w.produce(w.producer(), top
 func (w *world) tick(hurry bool) (metrics.Source, error) {
 	w.job.Now = w.job.Now.Add(10 * time.Second)
 	if !w.frozen {
-		w.set(busyTime, 2*float64((w.job.Now.Sub(w.job.RunningSince)-w.stale).Milliseconds()))
+		w.set(flinkrest.BusyTime, 2*float64((w.job.Now.Sub(w.job.RunningSince)-w.stale).Milliseconds()))
 	}
 	job := w.job
 	job.Vertices = slices.Clone(job.Vertices)
@@ -247,7 +247,7 @@ func TestTransactionsAreNoLag(t *testing.T) {
 	w := newWorld(t, kfake.SeedTopics(1, "orders"))
 	w.write("orders", 10)
 	w.read("orders", 10)
-	w.set(busyNow, 0)
+	w.set(flinkrest.BusyNow, 0)
 	client := w.producer(kgo.TransactionalID("upstream"))
 	if err := client.BeginTransaction(); err != nil {
 		t.Fatal(err)
@@ -260,7 +260,7 @@ func TestTransactionsAreNoLag(t *testing.T) {
 	}
 	w.expect(50, 1, 1)
 	w.expect(0, 1, 1) // The idle reader has left the aborted records, so there was nothing to read.
-	w.set(busyNow, 1000)
+	w.set(flinkrest.BusyNow, 1000)
 	w.expect(50, 1, 1)
 }
 
@@ -378,7 +378,7 @@ func TestNamesakeTopicOnAnotherCluster(t *testing.T) {
 	w.read("orders", 9000)
 	w.expectFault("another Kafka cluster")
 
-	w.set(busyNow, 10)
+	w.set(flinkrest.BusyNow, 10)
 	w.read("orders", 1)
 	w.expect(4998, 0, 1)
 	w.read("orders", 2)

@@ -12,17 +12,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/metrics"
 )
 
-const (
-	// refreshEvery is for what seldom changes, and retryEvery for what is missing and may appear.
-	refreshEvery = 5 * time.Minute
-	retryEvery   = 30 * time.Second
-	// youth is how long after a restart metrics may be missing, or left over from the run before.
-	youth = 45 * time.Second
-
-	idleTime, busyTime, backpressuredTime = "accumulateIdleTimeMs", "accumulateBusyTimeMs", "accumulateBackPressuredTimeMs"
-	busyNow, backpressuredNow             = "busyTimeMsPerSecond", "backPressuredTimeMsPerSecond"
-)
-
 // partition is named as Flink spells its topic.
 type partition struct {
 	topic  string
@@ -56,11 +45,11 @@ type reader struct {
 }
 
 func (r *reader) young(job *metrics.Job) bool {
-	return job.Now.Sub(job.RunningSince) < youth || job.Now.Sub(r.startingAt).Abs() < youth
+	return job.Young() || job.Now.Sub(r.startingAt).Abs() < metrics.Youth
 }
 
 func (r *reader) list(ctx context.Context, flink *flinkrest.Client, job *metrics.Job, vertex *metrics.Vertex) error {
-	if r.run.Equal(job.RunningSince) && r.settled && job.Now.Sub(r.listedAt).Abs() < refreshEvery {
+	if r.run.Equal(job.RunningSince) && r.settled && job.Now.Sub(r.listedAt).Abs() < metrics.RefreshEvery {
 		return nil
 	}
 	names, err := flink.VertexMetricNames(ctx, job.ID, vertex.ID, vertex.Parallelism)
@@ -85,7 +74,7 @@ func (r *reader) readPositions(ctx context.Context, flink *flinkrest.Client, job
 	if len(r.gauges) == 0 {
 		return nil
 	}
-	names := []string{idleTime, busyTime, backpressuredTime, busyNow, backpressuredNow}
+	names := []string{flinkrest.IdleTime, flinkrest.BusyTime, flinkrest.BackpressuredTime, flinkrest.BusyNow, flinkrest.BackpressuredNow}
 	for _, name := range r.gauges {
 		names = append(names, name)
 	}
@@ -97,8 +86,8 @@ func (r *reader) readPositions(ctx context.Context, flink *flinkrest.Client, job
 		r.settled = false // A name has gone, and took others with it.
 		return nil
 	}
-	pulse := values[idleTime].Sum.Value + values[busyTime].Sum.Value + values[backpressuredTime].Sum.Value
-	r.followClock(job, time.Duration(pulse/float64(vertex.Parallelism)*float64(time.Millisecond)), values[busyTime].Sum.Known)
+	pulse := values[flinkrest.IdleTime].Sum.Value + values[flinkrest.BusyTime].Sum.Value + values[flinkrest.BackpressuredTime].Sum.Value
+	r.followClock(job, time.Duration(pulse/float64(vertex.Parallelism)*float64(time.Millisecond)), values[flinkrest.BusyTime].Sum.Known)
 	silent := map[string]partition{}
 	names = names[:0]
 	for p, name := range r.gauges {
@@ -116,7 +105,7 @@ func (r *reader) readPositions(ctx context.Context, flink *flinkrest.Client, job
 			r.positions[p] = int64(next.Value)
 		}
 	}
-	busy, held := values[busyNow].Max, values[backpressuredNow].Max
+	busy, held := values[flinkrest.BusyNow].Max, values[flinkrest.BackpressuredNow].Max
 	r.relaxed = busy.Known && held.Known && busy.Value+held.Value < 500
 	r.fresh, r.pulse = err == nil && pulse != r.pulse, pulse
 	return err

@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/flinkscaler/flinkscaler/flinkrest"
+	"github.com/flinkscaler/flinkscaler/metrics"
 )
 
 // topicNames finds a topic's true name from Flink's spelling of it.
@@ -30,7 +31,7 @@ func (n *topicNames) resolve(ctx context.Context, spelt string, now time.Time) (
 	}
 	matches := matching(n.given)
 	if len(matches) == 0 {
-		if matches = matching(n.listed); len(matches) != 1 && now.Sub(n.listedAt).Abs() >= retryEvery {
+		if matches = matching(n.listed); len(matches) != 1 && now.Sub(n.listedAt).Abs() >= metrics.RetryEvery {
 			// A service that cannot list its topics may still know this one as it is spelt.
 			if topics, err := n.admin.ListTopics(ctx); err == nil {
 				n.listed = topics.Names()

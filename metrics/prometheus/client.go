@@ -10,7 +10,6 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,27 +19,6 @@ import (
 
 	"github.com/flinkscaler/flinkscaler/flinkrest/endpoint"
 	"github.com/flinkscaler/flinkscaler/metrics"
-)
-
-// The names that Flink's reporter gives.
-const (
-	task     = "flink_taskmanager_job_task_"
-	operator = task + "operator_"
-
-	busyTime          = task + "accumulateBusyTimeMs"
-	idleTime          = task + "accumulateIdleTimeMs"
-	backpressuredTime = task + "accumulateBackPressuredTimeMs"
-	busyNow           = task + "busyTimeMsPerSecond"
-	taskIn            = task + "numRecordsIn"
-	taskOut           = task + "numRecordsOut"
-	operatorIn        = operator + "numRecordsIn"
-	operatorOut       = operator + "numRecordsOut"
-	pendingRecords    = operator + "pendingRecords"
-	emitLag           = operator + "currentEmitEventTimeLag"
-	worstLag          = operator + "KafkaSourceReader_KafkaConsumer_records_lag_max"
-	legacyWorstLag    = operator + "KafkaConsumer_records_lag_max"
-	offset            = operator + "KafkaSourceReader_topic_partition_currentOffset"
-	legacyOffset      = operator + "KafkaConsumer_topic_partition_currentOffsets"
 )
 
 const (
@@ -104,35 +82,6 @@ func (t transport) URL(path string, _ map[string]string) *url.URL {
 func (t transport) Do(ctx context.Context, request *http.Request) (*http.Response, []byte, error) {
 	return endpoint.Do(t.client, request.WithContext(ctx))
 }
-
-// series writes a selector that is confined to this cluster.
-func (c *Client) series(name string, matchers ...string) string {
-	all := strings.Join(matchers, ",")
-	if c.selector != "" {
-		all += "," + c.selector
-	}
-	return name + "{" + all + "}"
-}
-
-func equals(label, value string) string { return label + "=" + strconv.Quote(value) }
-
-func oneOf(label string, values ...string) string {
-	patterns := make([]string, len(values))
-	for i, value := range values {
-		patterns[i] = regexp.QuoteMeta(value)
-	}
-	return label + "=~" + strconv.Quote(strings.Join(patterns, "|"))
-}
-
-// tagged lets one query carry several results, which the label "part" tells apart.
-func tagged(part, expression string) string {
-	return fmt.Sprintf(`label_replace(%s, "part", %q, "", "")`, expression, part)
-}
-
-var unsafeInLabel = regexp.MustCompile(`[^a-zA-Z0-9:_]`)
-
-// mangle changes a name as Flink's reporter does to a label's value, unless filterLabelValueCharacters is off.
-func mangle(name string) string { return unsafeInLabel.ReplaceAllString(name, "_") }
 
 // instant evaluates a query at a time on the server's clock, or at the server's present if at is zero.
 func (c *Client) instant(ctx context.Context, query string, at time.Time) (model.Vector, v1.Warnings, error) {

@@ -65,6 +65,9 @@ func (j *Job) Measured() bool {
 
 // Run is a dry run of the sidecar's own loop. It is given no means of writing to Flink.
 func (w Watch) Run(ctx context.Context) (*Survey, error) {
+	if w.Clock == nil {
+		w.Clock = scaler.WallClock{}
+	}
 	s := &surveyor{Watch: w, alive: map[string]bool{}}
 	config := scaler.Config{Source: w.Source, Target: w.Target, Enrichers: []scaler.Enricher{s}, DryRun: true, Clock: s}
 	if w.Policy != nil {
@@ -114,12 +117,7 @@ func (w Watch) chooses(job metrics.Job) bool {
 	return w.Job == "" || w.Job == job.Name || w.Job == job.ID
 }
 
-func (s *surveyor) Now() time.Time {
-	if s.Clock != nil {
-		return s.Clock.Now()
-	}
-	return time.Now()
-}
+func (s *surveyor) Now() time.Time { return s.Clock.Now() }
 
 var errEnough = errors.New("the survey is complete")
 
@@ -131,15 +129,7 @@ func (s *surveyor) Sleep(ctx context.Context, d time.Duration) error {
 	if first && s.Waiting != nil {
 		s.Waiting()
 	}
-	if s.Clock != nil {
-		return s.Clock.Sleep(ctx, d)
-	}
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return s.Clock.Sleep(ctx, d)
 }
 
 func (s *surveyor) takeStock() error {

@@ -27,8 +27,8 @@ func (fill Enricher) Enrich(ctx context.Context, snapshot *metrics.Snapshot, pol
 	return fill(ctx, &snapshot.Cluster, jobs, request.Hurry)
 }
 
-// warmth reaches the same weekday three weeks back, as far as the forecast looks.
-const warmth = 22 * 24 * time.Hour
+// lookBack reaches the same weekday three weeks back, as far as the forecast looks.
+const lookBack = 22 * 24 * time.Hour
 
 // History warms the forecast from Prometheus.
 type History struct {
@@ -38,7 +38,7 @@ type History struct {
 
 // Arrivals is empty for a job that is new to Prometheus.
 func (h History) Arrivals(ctx context.Context, job metrics.Job) (scaler.Arrivals, error) {
-	history, err := h.Client.History(ctx, &job, prometheus.HistoryQuery{Until: job.Now, Span: warmth, Step: forecast.Step, Rate: h.Rate})
+	history, err := h.Client.History(ctx, &job, prometheus.HistoryQuery{Until: job.Now, Span: lookBack, Step: forecast.Step, Rate: h.Rate})
 	switch {
 	case errors.Is(err, prometheus.ErrNoHistory):
 		return scaler.Arrivals{}, nil

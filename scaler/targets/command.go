@@ -84,8 +84,8 @@ func (c *Command) Scale(ctx context.Context, count int, remove []string) error {
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "FLINKSCALER_") }) // our secrets
 	cmd.SysProcAttr = ownProcessGroup()
 	// A pipe would close with the sidecar, and the next line printed would kill the program.
-	output, noOutput := os.CreateTemp("", "flinkscaler-scale-")
-	if noOutput == nil {
+	output, outputErr := os.CreateTemp("", "flinkscaler-scale-")
+	if outputErr == nil {
 		cmd.Stdout, cmd.Stderr = output, output
 		_ = os.Remove(output.Name()) // it lasts while it is open
 	}
@@ -109,8 +109,8 @@ func (c *Command) Scale(ctx context.Context, count int, remove []string) error {
 			err = fmt.Errorf("stopped after %s", c.limit)
 		}
 		c.asked = before
-		said := fmt.Sprint("its output was not kept: ", noOutput)
-		if noOutput == nil {
+		said := fmt.Sprint("its output was not kept: ", outputErr)
+		if outputErr == nil {
 			said = fmt.Sprintf("its last output: %q", tail(output))
 		}
 		c.failure = fmt.Errorf("%s %d: %w; %s", c.program, count, err, said)

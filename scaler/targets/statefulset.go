@@ -30,6 +30,7 @@ func fromOrdinal(members []member, replicas, count int) []member {
 	}
 	slices.SortFunc(members, func(a, b member) int { return cmp.Compare(ordinal(b), ordinal(a)) })
 	// The scale subresource does not show spec.ordinals.start. With pods missing this is too low, which takes more for leaving.
+	// It is too high only while the lowest pod is missing and another is left over at the top.
 	start := min(ordinal(members[len(members)-1]), max(ordinal(members[0])-replicas+1, 0))
 	return slices.DeleteFunc(members, func(m member) bool { return m.gone() || ordinal(m) < start+count })
 }
