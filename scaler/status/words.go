@@ -26,7 +26,7 @@ var faultWords = map[scaler.Part]string{
 	scaler.PartPolicy:   "The policy file is not valid",
 	scaler.PartTarget:   "The TaskManager target cannot be read",
 	scaler.PartState:    "The state store does not work",
-	scaler.PartEnricher: "Kafka or Prometheus cannot be read",
+	scaler.PartEnricher: "Kafka, Prometheus or Kubernetes cannot be read",
 	scaler.PartCore:     "There was an internal error",
 }
 
