@@ -6,4 +6,6 @@ type Request struct {
 	Hurry bool
 	// Placement asks for TaskManager.RunsTasks.
 	Placement bool
+	// SlotsOnly picks, by name, the jobs whose counters and checkpoints are not wanted. It may be nil.
+	SlotsOnly func(job string) bool
 }

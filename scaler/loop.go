@@ -162,7 +162,7 @@ func (l *Loop) tick(ctx context.Context, hurry bool) time.Duration {
 		l.storage.loaded, hurry = false, false
 	}
 	policy, _ := l.rules()
-	request := metrics.Request{Hurry: hurry, Placement: l.config.Target != nil}
+	request := metrics.Request{Hurry: hurry, Placement: l.config.Target != nil, SlotsOnly: turnedOff(policy)}
 	snapshot, err := l.config.Source.Collect(ctx, request)
 	if ctx.Err() != nil {
 		return 0
@@ -203,13 +203,18 @@ func (l *Loop) tick(ctx context.Context, hurry bool) time.Duration {
 }
 
 func (l *Loop) decide(ctx context.Context, policy *policies.Policy, snapshot *metrics.Snapshot, restraint core.Restraint) decision.Outcome {
-	warmth, warm := l.warmer.poll(ctx, snapshot.Jobs)
+	warmth, warm := l.warmer.poll(ctx, snapshot.Jobs, turnedOff(policy))
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
 	if warm {
 		l.core.Warm(warmth.job, warmth.Start, warmth.Step, warmth.Rates)
 	}
 	return l.core.Tick(policy, snapshot, restraint)
+}
+
+// turnedOff picks the jobs that count only for the slots that they hold.
+func turnedOff(policy *policies.Policy) func(job string) bool {
+	return func(job string) bool { return policy.Job(job).Mode == policies.ModeOff }
 }
 
 func awaitsCheckpoint(snapshot *metrics.Snapshot, actions []decision.Action) bool {

@@ -162,6 +162,28 @@ func TestEachJobIsWarmedOnce(t *testing.T) {
 	})
 }
 
+func TestJobIsNeitherMeasuredNorWarmedWhileItIsOff(t *testing.T) {
+	off, err := policies.Parse("policy", []byte("apiVersion: flinkscaler/v1\njobs: [{match: orders, mode: off}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		w := newWorld(t)
+		on := w.config.Policy
+		w.config.History, w.during = pastArrivals{}, synctest.Wait
+		w.config.Policy = func() (*policies.Policy, error) {
+			if w.elapsed >= time.Minute {
+				return on()
+			}
+			equal(t, "warmed while off", w.warmed, nil)
+			return off, nil
+		}
+		w.run(t, 2*time.Minute)
+		equal(t, "slots only", w.slotsOnly, append(slices.Repeat([]bool{true}, 6), make([]bool, 6)...))
+		equal(t, "warmed", w.warmed, []string{"orders"})
+	})
+}
+
 type brokenHistory struct{}
 
 func (brokenHistory) Arrivals(context.Context, metrics.Job) (Arrivals, error) { panic("broken") }

@@ -57,7 +57,7 @@ type Enricher interface {
 	Enrich(ctx context.Context, snapshot *metrics.Snapshot, policy *policies.Policy, request metrics.Request) error
 }
 
-// History gives past arrival rates. It is asked once for each job name, in the background, to warm the forecast.
+// History gives past arrival rates. It is asked in the background, when a job is first seen or turned on, to warm the forecast.
 type History interface {
 	Arrivals(ctx context.Context, job metrics.Job) (Arrivals, error)
 }

@@ -38,8 +38,8 @@ type warmth struct {
 	Arrivals
 }
 
-// poll returns a history that has arrived, or else starts the next fetch.
-func (w *warmer) poll(ctx context.Context, jobs []metrics.Job) (warmth, bool) {
+// poll returns a history that has arrived, or else starts the next fetch. A job that is off is asked about once it is on.
+func (w *warmer) poll(ctx context.Context, jobs []metrics.Job, off func(job string) bool) (warmth, bool) {
 	if w.history == nil {
 		return warmth{}, false
 	}
@@ -54,6 +54,9 @@ func (w *warmer) poll(ctx context.Context, jobs []metrics.Job) (warmth, bool) {
 	}
 	turns := make(map[string]turn, len(jobs))
 	for _, job := range jobs {
+		if off(job.Name) {
+			continue
+		}
 		turn := w.turns[job.Name]
 		if !turn.asked && rescale.AllRunning(&job) {
 			if turn.waited++; w.result == nil && (turn.waited > topicsShowWithin || !slices.ContainsFunc(job.Vertices, lacksTopics)) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/policies"
 )
 
 type topicsAsked chan []string
@@ -18,7 +19,7 @@ func TestHistoryWaitsForTheTopics(t *testing.T) {
 	asked := make(topicsAsked, 1)
 	w := warmer{history: asked}
 	poll := func(vertex metrics.Vertex) {
-		w.poll(t.Context(), []metrics.Job{{Name: "orders", State: metrics.JobRunning, Vertices: []metrics.Vertex{vertex}}})
+		w.poll(t.Context(), []metrics.Job{{Name: "orders", State: metrics.JobRunning, Vertices: []metrics.Vertex{vertex}}}, turnedOff(policies.Default()))
 	}
 	for range 10 {
 		poll(metrics.Vertex{State: metrics.VertexStarting})

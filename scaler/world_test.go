@@ -55,6 +55,7 @@ type world struct {
 	aside          [][]byte
 	heard          []decision.Decision
 	warmed         []string
+	slotsOnly      []bool
 }
 
 func newWorld(t *testing.T) *world {
@@ -103,6 +104,7 @@ func (w *world) Collect(_ context.Context, request metrics.Request) (*metrics.Sn
 	} else {
 		w.reads = append(w.reads, w.elapsed.String())
 	}
+	w.slotsOnly = append(w.slotsOnly, request.SlotsOnly("orders"))
 	if w.flinkErr != nil {
 		return nil, w.flinkErr
 	}

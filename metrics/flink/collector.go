@@ -59,7 +59,7 @@ func New(client *flinkrest.Client, options Options) *Collector {
 func (c *Collector) Collect(ctx context.Context, request metrics.Request) (*metrics.Snapshot, error) {
 	if request.Hurry && c.jobs != nil {
 		c.readHurried(ctx)
-	} else if err := c.readAll(ctx, request.Placement); err != nil {
+	} else if err := c.readAll(ctx, request); err != nil {
 		// The JobManager may come back as another release, or with other settings.
 		c.facts.readAt, c.jobs = time.Time{}, nil
 		return nil, err
@@ -78,7 +78,7 @@ func (c *Collector) Collect(ctx context.Context, request metrics.Request) (*metr
 	return snapshot, nil
 }
 
-func (c *Collector) readAll(ctx context.Context, placement bool) error {
+func (c *Collector) readAll(ctx context.Context, request metrics.Request) error {
 	// This request makes Flink fetch every metric, so it goes first: its rhythm is then that of the ticks.
 	load := readLoad(ctx, c.client, c.facts.version)
 	settled := time.After(c.options.Settle)
@@ -105,8 +105,11 @@ func (c *Collector) readAll(ctx context.Context, placement bool) error {
 	c.cluster = c.facts.describe(taskManagers)
 	c.cluster.Load = load
 
+	for _, reader := range c.jobs {
+		reader.slotsOnly = request.SlotsOnly != nil && request.SlotsOnly(reader.summary.Name)
+	}
 	c.readJobs(ctx, c.jobs, false)
-	if placement {
+	if request.Placement {
 		c.readPlacement(ctx)
 	}
 	return nil

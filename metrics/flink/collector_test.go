@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -344,4 +345,24 @@ func TestPlacement(t *testing.T) {
 		f.restart(1)
 		equal(t, "after a restart", f.snapshot(metrics.Request{Hurry: true, Placement: true}).Cluster.TaskManagers[2].RunsTasks, unknown)
 	}
+}
+
+func TestSlotsOnlyAsksForNoCountersOrCheckpoints(t *testing.T) {
+	f := newFixture(t, "2.2.0")
+	measured := f.job()
+	f.Requests()
+	job := f.readable(metrics.Request{SlotsOnly: func(name string) bool { return name == "orders-pipeline" }})
+	var paths []string
+	for _, request := range f.Requests() {
+		if path, ok := strings.CutPrefix(request.Path, f.Job); ok {
+			paths = append(paths, path)
+		}
+	}
+	equal(t, "requests for the job", paths, []string{"", "/resource-requirements"})
+	want := slices.Clone(measured.Vertices)
+	for i := range want {
+		want[i].Counters, want[i].Source = metrics.Maybe[metrics.Counters]{}, metrics.Source{}
+	}
+	equal(t, "vertices", job.Vertices, want)
+	equal(t, "once it is wanted again", f.job().Vertices, measured.Vertices)
 }

@@ -17,6 +17,8 @@ type jobReader struct {
 	now          func() time.Time
 	skipCounters bool
 	summary      flinkrest.JobSummary
+	// slotsOnly is as the last full tick asked.
+	slotsOnly bool
 
 	// job is the last reading, taken at readAt.
 	job    metrics.Job
@@ -94,7 +96,9 @@ func (r *jobReader) fetch(ctx context.Context, facts *clusterFacts, hurry bool) 
 	// Each of these writes its own fields of the job and of the reader.
 	var group requests
 	group.SetLimit(concurrentRequestsPerJob)
-	group.Go(func() error { return r.readCheckpoints(ctx, &job) })
+	if !r.slotsOnly {
+		group.Go(func() error { return r.readCheckpoints(ctx, &job) })
+	}
 	if !hurry {
 		group.Go(func() error { return r.readRestarts(ctx, &job) })
 	}
@@ -104,7 +108,7 @@ func (r *jobReader) fetch(ctx context.Context, facts *clusterFacts, hurry bool) 
 	}
 	if hurry {
 		r.repeatCounters(&job)
-	} else if !r.batch && !r.skipCounters {
+	} else if !r.batch && !r.skipCounters && !r.slotsOnly {
 		r.readVertices(ctx, &group, &job)
 	}
 	// Flink refuses some requests about a job that is not running, whose state is news enough.

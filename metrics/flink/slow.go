@@ -28,7 +28,7 @@ func (c *Collector) withoutSlow(ctx context.Context, readers []*jobReader) []*jo
 // probe reads the job with a reader of its own, which shares nothing with the ticks that go on meanwhile.
 func (c *Collector) probe(ctx context.Context, r *jobReader) <-chan bool {
 	scratch, facts, timeout := c.newReader(), c.facts, c.options.JobTimeout
-	scratch.summary = r.summary
+	scratch.summary, scratch.slotsOnly = r.summary, r.slotsOnly
 	inTime := make(chan bool, 1)
 	go func() {
 		scratch.read(ctx, &facts, false, timeout)
