@@ -116,7 +116,8 @@ var reasonGroups = []struct {
 			"Shrinking would remove a TaskManager that runs tasks. To Flink that is a failure, and the job's restart strategy is off or could run out.",
 			"Set `restart-strategy.type: exponential-delay`, with no limit on attempts."},
 		{decision.ModeOff, routine,
-			"The policy says `mode: off` for this job.", ""},
+			"The policy says `mode: off` for this job. Its slots are counted, and its load is not measured.",
+			"To see its load and lag, set `mode: advise`."},
 	}},
 	{"Why a job gets advice only", []explanation{
 		{decision.NoPolicy, routine,
@@ -177,7 +178,7 @@ var reasonGroups = []struct {
 			"The job restarted, but did not reach its new size in time. It keeps the size that it got.",
 			"Look for TaskManagers that did not start, or another job that took the slots."},
 		{decision.RescaleAbandoned, attention,
-			"The rescale was given up: slots or a checkpoint did not come, Flink did not act, or the job was redeployed, kept failing or is no longer managed.",
+			"The rescale was given up: slots or a checkpoint did not come, Flink did not act, its JobManager restarted, or the job was redeployed, kept failing or is no longer managed.",
 			"The message says which. `flinkscaler doctor` names the Flink settings that delay or swallow a rescale."},
 	}},
 }
