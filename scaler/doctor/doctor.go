@@ -38,6 +38,8 @@ type patient struct {
 	failures   []flinkrest.Failure
 }
 
+func (p *patient) off() bool { return p.rules.Mode == policies.ModeOff }
+
 // Examine fails only when the cluster cannot be read. What is wrong with it is in the report.
 func (d Doctor) Examine(ctx context.Context) (*Report, error) {
 	d.Sized = true
@@ -65,7 +67,7 @@ func (d Doctor) Examine(ctx context.Context) (*Report, error) {
 			checks = append(checks, warn("details", "the job's failures or checkpoint settings could not be read: "+err.Error(), ""))
 		}
 		report.Jobs = append(report.Jobs, JobReport{
-			Name: p.Name, ID: p.ID, Checks: checks, Size: p.Status.Size, Needed: p.Status.Needed,
+			Name: p.Name, ID: p.ID, Off: p.off(), Checks: checks, Size: p.Status.Size, Needed: p.Status.Needed,
 			ArrivalRate: p.Status.ArrivalRate, Capacity: p.Status.Capacity, LagSeconds: p.Status.LagSeconds,
 		})
 	}
@@ -73,6 +75,9 @@ func (d Doctor) Examine(ctx context.Context) (*Report, error) {
 }
 
 func (d Doctor) readDetails(ctx context.Context, p *patient) error {
+	if p.off() {
+		return nil
+	}
 	var failuresErr, configErr error
 	p.failures, failuresErr = d.Client.Failures(ctx, p.ID)
 	if p.Setup.CheckpointInterval.Value > 0 {

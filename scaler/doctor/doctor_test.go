@@ -127,6 +127,13 @@ func TestHealthyJobPassesAndIsSized(t *testing.T) {
 	}
 }
 
+func TestJobThatIsOffIsNotCalledScalable(t *testing.T) {
+	report := must(setting{policy: "taskManagers: {max: 9}\ndefaults: {mode: off}", replies: map[string]string{"/exceptions": "<html>"}}.examine(t))
+	if got := text(report); !strings.Contains(got, "is left alone") || len(report.Jobs[0].Checks) != 1 {
+		t.Errorf("want no verdict and no finding but the mode in\n%s", got)
+	}
+}
+
 func TestEachFaultIsNamedWithItsCure(t *testing.T) {
 	const adaptive = "jobmanager.adaptive-scheduler."
 	job := func(edit func(*metrics.Job)) setting {

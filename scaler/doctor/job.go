@@ -13,7 +13,7 @@ import (
 
 func (p *patient) checks() []Check {
 	switch {
-	case p.rules.Mode == policies.ModeOff:
+	case p.off():
 		return []Check{note("policy", "the policy says mode: off, so the job is not examined", "")}
 	case p.Unreadable != "":
 		return []Check{fail("state", "the job could not be read: "+p.Unreadable, "")}

@@ -67,6 +67,7 @@ type Report struct {
 type JobReport struct {
 	Name        string        `json:"name"`
 	ID          string        `json:"id"`
+	Off         bool          `json:"off,omitempty"`
 	Checks      []Check       `json:"checks"`
 	Size        decision.Size `json:"size,omitzero"`
 	Needed      decision.Size `json:"needed,omitzero"`
@@ -108,7 +109,9 @@ func (r *Report) WriteText(w io.Writer) error {
 	writeChecks(&text, r.Cluster)
 	for _, job := range r.Jobs {
 		verdict := "can be scaled"
-		if countOf(job.Checks, Fail) > 0 {
+		if job.Off {
+			verdict = "is left alone"
+		} else if countOf(job.Checks, Fail) > 0 {
 			verdict = "cannot be scaled yet"
 		} else if countOf(r.Cluster, Fail) > 0 {
 			verdict = "can be scaled once the cluster's checks pass"
