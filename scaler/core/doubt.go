@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
+	"github.com/flinkscaler/flinkscaler/scaler/words"
 )
 
 const (
@@ -49,7 +50,7 @@ func (j *job) doubtsShrinking(t *tick) proposal {
 	case !reading.LagKnown && reading.ReadRate == 0, !reading.LagComplete && reading.HeldUp():
 		return hold(decision.MetricsUnknown, "the sources report no backlog, so the job is not shown to be keeping up")
 	case within(t.now, j.strainedAt, strainShows):
-		return hold(decision.CatchingUp, "it is working off a backlog")
+		return hold(decision.CatchingUp, "it has had a backlog, or no time to spare, within the last "+words.Duration(strainShows))
 	case j.memory.Model.CPUPerRecord == 0 && !t.pool.shared && t.cluster.Load.CPU.Value > 0.5 && j.upFor(t) < warmUp+time.Minute:
 		return hold(decision.ScaleDownDelay, "the CPU that it needs has not been measured yet")
 	case j.peak.Covered() < j.rules.ScaleDownDelay:

@@ -34,6 +34,7 @@ func (j *job) whyStay(t *tick, u *urge) proposal {
 		why = hold(decision.NotWorthIt, "with the load expected, that would not pay for its restarts")
 	}
 	why.message = fmt.Sprintf("%s would do now, but %s", slotsInWords(smaller.Slots), why.message)
+	why.holdsUpTo = smaller.Capacity
 	return why
 }
 
@@ -42,6 +43,9 @@ func (j *job) explain(t *tick) proposal {
 	verdict, reading := j.verdict, j.reading()
 	if verdict.moves() {
 		return verdict
+	}
+	if verdict.holdsUpTo > 0 && min(reading.Rate, reading.MinuteRate) > verdict.holdsUpTo {
+		verdict = hold(decision.Steady, "")
 	}
 	switch {
 	case verdict.reason != "" && verdict.reason != decision.Steady:

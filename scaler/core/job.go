@@ -106,6 +106,8 @@ type proposal struct {
 	trail   []decision.Step
 	// emergency is set when lag is passing maxLag.
 	emergency bool
+	// holdsUpTo is the rate past which a hold no longer describes the job; 0 if it does at any.
+	holdsUpTo float64
 }
 
 func hold(reason decision.Reason, message string) proposal {
