@@ -23,6 +23,31 @@ func (s *Source) level(seconds float64) float64 {
 	return s.meanUpTo(seconds, burstFactor*others)
 }
 
+// pulsedRate is the mean over the last whole periods of input that comes in pulses, as from a producer that sends batches.
+// It is 0 for other input. The median of a few intervals would be either a pulse or a pause.
+func (s *Source) pulsedRate() float64 {
+	const leastPulses = 3
+	var pulses int
+	var sinceLast, seconds, records float64
+	for back := range s.arrivals.size - 1 {
+		interval := s.arrivals.back(back)
+		if interval.rate() > burstFactor*s.arrivals.back(back+1).rate() {
+			if pulses++; pulses >= leastPulses && seconds >= minuteWindow {
+				if period := seconds / float64(pulses-1); sinceLast > period+minSampleGap {
+					return 0 // The pulses have ended.
+				}
+				return records / seconds
+			}
+		}
+		if pulses == 0 {
+			sinceLast += interval.seconds
+		} else {
+			seconds, records = seconds+interval.seconds, records+interval.records
+		}
+	}
+	return 0
+}
+
 // least is the lowest rate of the last three intervals.
 func (s *Source) least() float64 {
 	least := s.Latest()

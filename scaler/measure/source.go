@@ -41,8 +41,10 @@ type Source struct {
 	Complete bool
 
 	arrivals ring[arrival]
-	mark     mark
-	delay    delay
+	// pulsed is what pulsedRate gave for the newest of them.
+	pulsed float64
+	mark   mark
+	delay  delay
 	// hidden is set when the age of the records shows a backlog that the gauge does not.
 	hidden bool
 	// trimmed is set when much of the last interval's arrivals was taken for old backlog.
@@ -106,6 +108,7 @@ func (s *Source) observe(vertex *metrics.Vertex, measured *Vertex, now time.Time
 			interval.records, s.trimmed = min(interval.records, most), interval.records > 1.2*most
 		}
 		s.arrivals.push(interval)
+		s.pulsed = s.pulsedRate()
 	}
 	s.mark = next
 }
@@ -173,6 +176,9 @@ func (s *Source) meanUpTo(seconds, most float64) float64 {
 
 // Now is the present arrival rate: the median of three intervals, so that a single burst is no change of rate.
 func (s *Source) Now() float64 {
+	if s.pulsed > 0 {
+		return s.pulsed
+	}
 	if s.arrivals.size < 3 {
 		return min(s.Mean(minuteWindow), s.Latest())
 	}

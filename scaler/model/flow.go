@@ -17,6 +17,9 @@ type Flow struct {
 	Offered float64 `json:"offered"`
 	// Peak is the highest selectivity of late. Between the firings of a window, the sums understate it.
 	Peak float64 `json:"peak,omitempty"`
+
+	// buffered is what was sent and is not in Offered yet, as of clock on the vertex's own clock.
+	buffered, clock float64
 }
 
 // learn takes in one sample. buffersFull is set when the buffers before the vertex were full all through it.
@@ -26,14 +29,7 @@ func (f *Flow) learn(measured *measure.Vertex, offered float64, soleReader, buff
 	if measured.Minute.In == 0 && offered == 0 {
 		return
 	}
-	// While the vertex is held up, the network buffers before it fill or drain, and what it takes is not what it was sent.
-	if last.Share(last.Busiest+last.Backpressured) >= 0.9 && offered > 0 && !buffersFull {
-		if taken := f.taken(); taken > 0 {
-			offered = last.In / taken
-		} else if soleReader {
-			offered = last.In
-		}
-	}
+	offered = f.reached(measured, offered, soleReader, buffersFull)
 	keep := 1 - min(last.Seconds/flowMemory, 1)
 	switch rate := f.Rate(); {
 	case measured.Minute.Rate() < rate/regimeFactor && offered < last.Seconds*rate/regimeFactor:
@@ -46,6 +42,28 @@ func (f *Flow) learn(measured *measure.Vertex, offered float64, soleReader, buff
 	if f.Seconds > flowMemory/6 && last.In > 0 {
 		f.Peak = max(f.Out/f.In, f.Peak*(1-last.Seconds/flowMemory/2))
 	}
+}
+
+// reached is how much of its inputs' output has got to the vertex in the last span. While the vertex is held up, the
+// network buffers before it fill, so it is taken to get its usual part. The rest counts once it has emptied them.
+func (f *Flow) reached(measured *measure.Vertex, offered float64, soleReader, buffersFull bool) float64 {
+	last, clock := measured.Last, measured.Total().Seconds
+	if clock < f.clock {
+		f.buffered = 0 // A restart has emptied the buffers.
+	}
+	f.clock, f.buffered = clock, f.buffered*(1-min(last.Seconds/flowMemory, 1))
+	reached := offered
+	switch {
+	case last.Share(last.Busiest+last.Backpressured) < 0.9:
+		reached = max(offered+f.buffered, 0)
+	case offered <= 0 || buffersFull:
+	case f.taken() > 0:
+		reached = last.In / f.taken()
+	case soleReader:
+		reached = last.In
+	}
+	f.buffered += offered - reached
+	return reached
 }
 
 // doubt lets the sums count for a minute only, since a filter or a join may have changed. Peak errs on the safe side.
