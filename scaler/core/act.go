@@ -140,9 +140,9 @@ func (j *job) advance(t *tick) rescale.Step {
 	return step
 }
 
-// patience is how long each step of a rescale may take.
+// patience is how long each step of a rescale may take. A long wait was for new nodes, which have their own limit.
 func (j *job) patience() time.Duration {
-	wait := time.Duration(j.memory.Model.Costs.WaitSeconds(false)) * time.Second
+	wait := min(time.Duration(j.memory.Model.Costs.WaitSeconds(false))*time.Second, leastPatience)
 	return max(leastPatience, 3*wait, 3*min(j.live.Checkpoints.Value.Latest.Value.Duration, time.Hour).Round(time.Second))
 }
 

@@ -14,7 +14,7 @@ const (
 	reactionTime = 60.0
 	// lagMargin is the part of maxLag that the guard lets a rescale use up.
 	lagMargin = 0.8
-	// outlookSeconds is how long an overload is assumed to last, when asking whether it will breach maxLag at all.
+	// outlookSeconds is how long a climb is assumed to go on, and an overload when asking whether it will breach maxLag at all.
 	outlookSeconds = 300.0
 	// spikeLag is the seconds of lag past which an overload is no longer taken for a spike that can be ridden out.
 	// A third of it will do when the load is half again the capacity.
@@ -46,7 +46,7 @@ func (j *job) urgeToMove(t *tick) urge {
 		wait: costs.WaitSeconds(t.pool.startsTaskManagers), outage: costs.OutageSeconds(),
 		backlog: reading.Backlog + j.memory.Model.Buffered(j.live, j.nodes, &j.meter, j.mix),
 	}
-	u.rate = reading.Rate + reading.Climb*(u.wait+u.outage)
+	u.rate = reading.Rate + reading.Climb*min(u.wait+u.outage, outlookSeconds)
 	if u.lag = reading.LagSeconds; u.rate > 0 {
 		u.lag = max(u.lag, u.backlog/max(u.rate, reading.ReadRate))
 	}
@@ -58,10 +58,15 @@ func (j *job) urgeToMove(t *tick) urge {
 		u.reason = decision.LagGuard
 	case outside:
 		u.reason, u.vertex = decision.PolicyLimit, vertex
-	case !j.hotSince.IsZero() && t.now.Sub(j.hotSince) >= hotTooLong:
+	case heldFor(t.now, j.hotSince, hotTooLong):
 		u.reason = decision.Overloaded
 	}
 	return u
+}
+
+// heldFor reports whether a condition that sinceTrue follows has held for a span.
+func heldFor(now, since time.Time, span time.Duration) bool {
+	return !since.IsZero() && now.Sub(since) >= span
 }
 
 // heldUpTooLong reports whether the job has had no time to spare for a minute, and for longer than its last restart explains.

@@ -99,9 +99,8 @@ func (j *job) beginProbation(to decision.Size) *Probation {
 	if !stuck || j.curves[i].Speed == 0 {
 		return probation
 	}
-	curve := j.curves[i]
-	curve.Ceiling = math.Inf(1)
-	if gain := curve.Capacity(to.Vertices[i].Parallelism) / curve.Capacity(j.live.Vertices[i].Parallelism); gain >= leastGain {
+	curve := &j.curves[i]
+	if gain := curve.OwnCapacity(to.Vertices[i].Parallelism) / curve.OwnCapacity(j.live.Vertices[i].Parallelism); gain >= leastGain {
 		probation.Probe = &Probe{Vertex: i, Rate: j.meter.Vertices[i].Recent.Rate(), Gain: gain}
 	}
 	return probation

@@ -71,24 +71,6 @@ func (j *job) replan(t *tick, u *urge) proposal {
 	return j.whyStay(t, u)
 }
 
-// trimToLimit gives up slots that a vertex which cannot go faster leaves without work.
-// Other shrinks wait for the backlog to drain, which this one never does.
-func (j *job) trimToLimit(t *tick, u *urge) proposal {
-	index := len(j.ladder.Rungs) - 1
-	top := &j.ladder.Rungs[index]
-	fewest, _ := j.fewestSlots(t)
-	stuck := j.flatOut() && u.rate > j.capacity && !j.hotSince.IsZero() && t.now.Sub(j.hotSince) >= max(hotTooLong, j.rules.ScaleDownDelay)
-	if !stuck || j.ladder.Limit.Reason == decision.BudgetLimit || leastGain*top.Capacity < j.capacity ||
-		top.Slots < fewest || 4*top.Slots > 3*j.ladder.Paid(j.held()) {
-		return proposal{}
-	}
-	to := j.sizeOfRung(t, index)
-	return proposal{
-		reason: decision.Underused, to: to, haste: rescale.Planned, trail: []decision.Step{{Reason: j.ladder.Limit.Reason, From: j.held(), To: to.Slots}},
-		message: changeInWords(j.memory.Size, to) + ": the other slots add nothing, as " + j.limitInWords(t),
-	}
-}
-
 // moveTo proposes a rung. It returns a hold if that is what already runs.
 func (j *job) moveTo(t *tick, index int, u *urge) proposal {
 	rung, held := &j.ladder.Rungs[index], j.held()

@@ -46,7 +46,7 @@ func (j *job) buildLadder(t *tick, from floor) {
 		vertex := j.ladderVertex(t, i)
 		switch from {
 		case atNeed:
-			vertex.Min = min(max(vertex.Min, j.shownNeed(i)), vertex.Max)
+			vertex.Min = min(max(vertex.Min, j.shownNeed(t, i)), vertex.Max)
 		case atPresent:
 			vertex.Min = min(vertex.Min, vertex.Current)
 		}
@@ -120,17 +120,24 @@ func (j *job) limitsCanBeMet() bool {
 
 // shownNeed is the parallelism that a vertex keeps whatever the flow through the graph suggests:
 // all of it while it is not understood, and otherwise what its own busy time has just shown.
-func (j *job) shownNeed(i int) int {
-	live, minute := &j.live.Vertices[i], j.meter.Vertices[i].Minute
+func (j *job) shownNeed(t *tick, i int) int {
+	live, curve, minute := &j.live.Vertices[i], &j.curves[i], j.meter.Vertices[i].Minute
+	p, busy := float64(live.Parallelism), minute.Share(minute.Busy)
 	switch {
 	case live.State == metrics.VertexFinished:
 		return 1
-	case j.curves[i].Speed == 0:
+	case curve.Speed == 0:
 		return live.Parallelism
-	case !math.IsInf(j.curves[i].Ceiling, 1):
+	case j.stuck(t):
+		// At its ceiling, much of a vertex's busy time is spent waiting.
+		if own := curve.OwnCapacity(live.Parallelism); curve.Ceiling < own {
+			busy = min(busy, curve.Ceiling/own)
+		}
+		return int(math.Ceil(p * min(roomToRecover*busy, 1)))
+	case !math.IsInf(curve.Ceiling, 1):
 		return 1
 	}
-	return int(math.Ceil(float64(live.Parallelism) * minute.Share(minute.Busy) * 0.8))
+	return int(math.Ceil(p * busy * 0.8))
 }
 
 const (

@@ -21,6 +21,9 @@ func (j *Job) LearnCPU(load, taskManagers, rate float64) {
 	switch {
 	case j.CPUPerRecord <= 0 && load >= 0.3:
 		j.CPUPerRecord = perRecord
+	case j.CPUPerRecord <= 0 && perRecord*j.Starvation.Rate < 0.8:
+		// At this load a TaskManager carries clearly more, so its CPU was full for a passing cause, such as compiling.
+		j.Starvation = Starvation{}
 	case j.CPUPerRecord > 0 && (load >= 0.3 || perRecord < j.CPUPerRecord):
 		// A JVM that is busy while its input has stalled gives any figure, so this rises slowly and falls at once.
 		j.CPUPerRecord += (min(perRecord, 2*j.CPUPerRecord) - j.CPUPerRecord) / 20

@@ -22,7 +22,10 @@ type Curve struct {
 }
 
 // Capacity is the rate at which the busiest of p subtasks is fully busy.
-func (c *Curve) Capacity(p int) float64 { return min(c.speedAt(p)/c.busiestShare(p), c.Ceiling) }
+func (c *Curve) Capacity(p int) float64 { return min(c.OwnCapacity(p), c.Ceiling) }
+
+// OwnCapacity is Capacity without the ceiling.
+func (c *Curve) OwnCapacity(p int) float64 { return c.speedAt(p) / c.busiestShare(p) }
 
 // HotLimit is the capacity that the hot key would allow with a subtask to itself.
 func (c *Curve) HotLimit(p int) float64 { return c.speedAt(p) / c.Hot }

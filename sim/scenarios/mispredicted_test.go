@@ -52,6 +52,6 @@ func TestAnUnseenLimitThatMoreSubtasksDoNotLiftIsNamed(t *testing.T) {
 	s.Job.Vertices[window].Limit, s.edit = 42_000, understateBusy(0.8)
 	o := s.run()
 	// The first growth comes before the job is behind, so only the second is a probe.
-	o.wantRestarts(hour, 150*minute, decision.LagGuard, decision.LagGuard, decision.UndoNoGain, decision.Underused)
+	o.wantRestarts(hour, 150*minute, decision.LagGuard, decision.LagGuard, decision.UndoNoGain)
 	o.wantSaid(decision.OutsideLimit, "something outside Flink limits it")
 }
