@@ -43,6 +43,8 @@ type Config struct {
 type Client struct {
 	origin, prefix string
 	http           *http.Client
+	// timeout goes into each request's context: http.Client.Timeout would cost a goroutine a request.
+	timeout time.Duration
 }
 
 // New checks the configuration. It does not contact the JobManager.
@@ -51,14 +53,14 @@ func New(config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client.Timeout = cmp.Or(config.Timeout, defaultTimeout)
 	if config.Transport != nil {
 		client.Transport = config.Transport
 	}
 	return &Client{
-		origin: address.Scheme + "://" + address.Host,
-		prefix: strings.TrimRight(address.EscapedPath(), "/"),
-		http:   client,
+		origin:  address.Scheme + "://" + address.Host,
+		prefix:  strings.TrimRight(address.EscapedPath(), "/"),
+		http:    client,
+		timeout: cmp.Or(config.Timeout, defaultTimeout),
 	}, nil
 }
 
@@ -89,6 +91,8 @@ func (c *Client) exchange(ctx context.Context, method, target string, body []byt
 	if len(c.prefix)+len(target) > maxTargetBytes {
 		return 0, nil, fmt.Errorf("the request is longer than Flink's limit of %d bytes", maxTargetBytes)
 	}
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, c.URL()+target, bytes.NewReader(body))
 	if err != nil {
 		return 0, nil, err

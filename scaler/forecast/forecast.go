@@ -13,8 +13,8 @@ const Horizon = 12 * perHour
 const (
 	// ReplayedSteps is how much history is gone through again to rebuild what is derived from it.
 	ReplayedSteps = 10 * perDay
-	// window is the steps, past and future, for which derived values are kept.
-	window = 2 * perDay
+	// window is the steps, past and future, for which derived values are kept: a power of two above Horizon.
+	window = 256
 )
 
 // Forecast is the arrival rate expected for each step, starting with the one that is under way.
@@ -178,7 +178,7 @@ func (f *Forecaster) rebuild() {
 	f.scorer.guess(0)
 }
 
-func slot(step int64) int64 { return (step%window + window) % window }
+func slot(step int64) int64 { return step & (window - 1) }
 
 // learn takes in a step that has ended.
 func (f *Forecaster) learn(step int64) {
