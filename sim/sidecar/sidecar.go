@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
-	"github.com/flinkscaler/flinkscaler/metrics/flink"
 	"github.com/flinkscaler/flinkscaler/policies"
 	"github.com/flinkscaler/flinkscaler/scaler/core"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
@@ -22,7 +21,7 @@ const (
 	interval        = 10 * time.Second
 	hurriedInterval = time.Second
 	// Like the live collector, it makes Flink fetch the metrics, and reads them after this pause.
-	settle = flink.DefaultSettle
+	settle = 500 * time.Millisecond
 )
 
 // Controller is the sidecar in virtual time.
