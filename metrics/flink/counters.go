@@ -6,6 +6,7 @@ import (
 
 	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/metrics/fanout"
 )
 
 // taskMetrics are asked for in one request, which keeps them of one sample.
@@ -14,7 +15,7 @@ var taskMetrics = []string{
 }
 
 // readVertices starts one request for each running vertex.
-func (r *jobReader) readVertices(ctx context.Context, group *requests, job *metrics.Job) {
+func (r *jobReader) readVertices(ctx context.Context, group *fanout.Group, job *metrics.Job) {
 	for i := range job.Vertices {
 		vertex := &job.Vertices[i]
 		if len(vertex.Inputs) == 0 {

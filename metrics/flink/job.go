@@ -9,6 +9,7 @@ import (
 
 	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/metrics/fanout"
 )
 
 // jobReader reads one deployment of one job.
@@ -52,7 +53,7 @@ func (r *jobReader) read(ctx context.Context, facts *clusterFacts, hurry bool, t
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	var job metrics.Job
-	err := caught(func() (err error) {
+	err := fanout.Caught(func() (err error) {
 		job, err = r.fetch(limited, facts, hurry)
 		return err
 	})
@@ -94,7 +95,7 @@ func (r *jobReader) fetch(ctx context.Context, facts *clusterFacts, hurry bool) 
 	}
 
 	// Each of these writes its own fields of the job and of the reader.
-	var group requests
+	var group fanout.Group
 	group.SetLimit(concurrentRequestsPerJob)
 	if !r.slotsOnly {
 		group.Go(func() error { return r.readCheckpoints(ctx, &job) })

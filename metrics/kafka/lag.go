@@ -1,16 +1,16 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/metrics/fanout"
 )
 
 const concurrentSources = 8
@@ -119,15 +119,7 @@ func (l *Lag) measure(ctx context.Context, all []watched, began time.Time) {
 
 // each keeps the first fault of each source in it.
 func each(all []watched, read func(watched) error) {
-	var group errgroup.Group
-	group.SetLimit(concurrentSources)
-	for _, w := range all {
-		group.Go(func() error {
-			if err := read(w); w.err == nil {
-				w.err = err
-			}
-			return nil
-		})
+	for i, err := range fanout.Each(len(all), concurrentSources, func(i int) error { return read(all[i]) }) {
+		all[i].err = cmp.Or(all[i].err, err)
 	}
-	_ = group.Wait()
 }

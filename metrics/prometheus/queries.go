@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/metrics/fanout"
 )
 
 // Queries fills sources from the user's own queries. It is not safe for concurrent use.
@@ -70,20 +70,19 @@ func (q *Queries) read(ctx context.Context, all []metrics.Tracked[answers]) erro
 			return pick(what, samples, job, source)
 		}
 	}
-	errs := make([]error, 2*len(all))
-	var group errgroup.Group
-	group.SetLimit(concurrentQueries)
+	asks := make([]struct {
+		lag, rate func() (metrics.Maybe[float64], error)
+	}, len(all))
 	for i, source := range all {
-		askLag, askRate := prepare("lag", q.lag, source.Job, source.Vertex), prepare("rate", q.rate, source.Job, source.Vertex)
-		group.Go(func() error {
-			var rate metrics.Maybe[float64]
-			source.Kept.pending, errs[2*i] = askLag()
-			rate, errs[2*i+1] = askRate()
-			source.Kept.add(rate, source.Job.Now)
-			return nil
-		})
+		asks[i].lag, asks[i].rate = prepare("lag", q.lag, source.Job, source.Vertex), prepare("rate", q.rate, source.Job, source.Vertex)
 	}
-	_ = group.Wait() // Each source's fault is in errs.
+	errs := fanout.Each(len(all), concurrentQueries, func(i int) error {
+		pending, lagErr := asks[i].lag()
+		rate, rateErr := asks[i].rate()
+		all[i].Kept.pending = pending
+		all[i].Kept.add(rate, all[i].Job.Now)
+		return cmp.Or(lagErr, rateErr)
+	})
 	return metrics.FirstFault(errs)
 }
 

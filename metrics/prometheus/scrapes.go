@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/prometheus/common/model"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/metrics/fanout"
 )
 
 const (
@@ -84,19 +84,17 @@ func (s *Scrapes) read(ctx context.Context, jobs []*metrics.Job, withLoad bool) 
 		byJob[id] = append(byJob[id], sample)
 	}
 
-	readings, errs := make([]*reading, len(jobs)), make([]error, len(jobs)+1)
-	var group errgroup.Group
-	group.SetLimit(concurrentQueries)
-	for i, job := range jobs {
-		group.Go(func() error {
-			readings[i], errs[i] = s.readJob(ctx, job, byJob[job.ID], earlier[job.ID])
-			return nil
-		})
-	}
-	if withLoad {
-		s.load, errs[len(jobs)] = s.readLoad(ctx, tasks)
-	}
-	_ = group.Wait() // Each job's fault is in errs.
+	readings := make([]*reading, len(jobs))
+	// The TaskManagers' load comes after the jobs, and is read beside them.
+	errs := fanout.Each(len(jobs)+1, concurrentQueries+1, func(i int) (err error) {
+		switch {
+		case i < len(jobs):
+			readings[i], err = s.readJob(ctx, jobs[i], byJob[jobs[i].ID], earlier[jobs[i].ID])
+		case withLoad:
+			s.load, err = s.readLoad(ctx, tasks)
+		}
+		return err
+	})
 	for i, job := range jobs {
 		s.jobs[job.ID] = readings[i]
 	}
