@@ -65,19 +65,12 @@ func (j *job) begin(t *tick) {
 		j.endRecord(decision.RescaleAbandoned, "the job kept failing")
 	}
 	from := memory.Size
-	// A job that only runs too hot takes longer to show it than its probation lasts.
-	soon := memory.Probation != nil || !j.hotSince.IsZero() && j.hotSince.Sub(memory.EndedAt) < probationLasts
-	if (p.reason == decision.LagGuard || p.reason == decision.Overloaded) && j.lastReason() == decision.Underused && soon {
-		memory.TooSmall = TooSmall{Slots: j.ladder.Paid(from.Slots), Rate: j.level(), At: t.now}
-	}
+	j.noteTooSmall(t)
 	if isUndo(p.reason) {
 		from, memory.Probation = memory.Probation.To, nil
 		j.endRecord(p.reason, "undone")
 	} else {
-		memory.Probation = j.beginProbation(p.to)
-		if restarts, known := j.live.Restarts.Get(); known {
-			memory.Probation.Restarts = restarts + j.restartsToExpect(t)
-		}
+		memory.Probation = j.beginProbation(t, p.to)
 	}
 	j.latest.From = from
 	memory.Rescale = &rescale.Rescale{

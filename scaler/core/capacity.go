@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
+	"github.com/flinkscaler/flinkscaler/scaler/decision"
 )
 
 // shortfallShows is how long a job must run flat out before what it reads outranks what its busy times promise.
@@ -27,14 +28,20 @@ func (j *job) assessCapacity(t *tick) {
 }
 
 func (j *job) findBottleneck() {
-	j.capacity, j.bottleneck = math.Inf(1), 0
-	for i := range j.curves {
+	j.capacity, j.bottleneck = j.capacityAt(j.memory.Size)
+}
+
+// capacityAt is what the vertices can do at a size, and the slowest of them. It is +Inf if none is understood.
+func (j *job) capacityAt(size decision.Size) (capacity float64, slowest int) {
+	capacity = math.Inf(1)
+	for i := range min(len(j.curves), len(size.Vertices)) {
 		if curve := &j.curves[i]; curve.Speed > 0 {
-			if capacity := curve.Capacity(j.live.Vertices[i].Parallelism); capacity < j.capacity {
-				j.capacity, j.bottleneck = capacity, i
+			if own := curve.Capacity(size.Vertices[i].Parallelism); own < capacity {
+				capacity, slowest = own, i
 			}
 		}
 	}
+	return capacity, slowest
 }
 
 // learnYield holds the predicted capacity against what the job reads.

@@ -125,11 +125,13 @@ func (j *job) followBounds(t *tick) {
 	if !changed {
 		return
 	}
-	ours := memory.Rescale != nil || within(t.now, memory.EndedAt, 30*time.Second) && memory.Setbacks > 0
-	if memory.Rescale != nil || !ours {
+	underWay := memory.Rescale != nil
+	// A rescale that is given up puts the bounds back itself.
+	givenUp := !underWay && memory.Setbacks > 0 && within(t.now, memory.EndedAt, 30*time.Second)
+	if !givenUp {
 		j.noteReversal(t)
 	}
-	if len(memory.Bounds) == len(vertices) && !ours {
+	if len(memory.Bounds) == len(vertices) && !underWay && !givenUp {
 		memory.OutsideAt, memory.Probation, t.outcome.Save = t.now, nil, true
 	}
 	memory.Bounds = memory.Bounds[:0]

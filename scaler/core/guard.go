@@ -64,11 +64,6 @@ func (j *job) urgeToMove(t *tick) urge {
 	return u
 }
 
-// heldFor reports whether a condition that sinceTrue follows has held for a span.
-func heldFor(now, since time.Time, span time.Duration) bool {
-	return !since.IsZero() && now.Sub(since) >= span
-}
-
 // heldUpTooLong reports whether the job has had no time to spare for a minute, and for longer than its last restart explains.
 func (j *job) heldUpTooLong(t *tick) bool {
 	reading, drain := j.reading(), j.rules.CatchUp
@@ -115,17 +110,6 @@ func (u *urge) lagGrowth(capacity float64) float64 {
 func (j *job) capacityToCatchUp(u *urge) float64 {
 	backlog := u.backlog + max(u.rate-j.capacity, 0)*u.wait + u.rate*u.outage
 	return u.rate + backlog/j.rules.CatchUp.Seconds()
-}
-
-// outsideLimits finds a vertex that breaks a limit which the user wrote.
-func (j *job) outsideLimits() (int, bool) {
-	for i := range j.nodes {
-		least, most := j.writtenLimits(i)
-		if p := j.live.Vertices[i].Parallelism; p < least || p > most {
-			return i, true
-		}
-	}
-	return 0, false
 }
 
 // cause puts an urge into words.

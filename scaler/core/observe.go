@@ -115,6 +115,11 @@ func sinceTrue(since, now time.Time, holds bool) time.Time {
 	return since
 }
 
+// heldFor reports whether a condition that sinceTrue follows has held for a span.
+func heldFor(now, since time.Time, span time.Duration) bool {
+	return !since.IsZero() && now.Sub(since) >= span
+}
+
 // tolerated is how busy a running job may stay. It lies above maxUtilization, or a job sized right at that would flap.
 func (j *job) tolerated() float64 { return (1 + j.rules.MaxUtilization) / 2 }
 

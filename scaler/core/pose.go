@@ -97,7 +97,7 @@ func (j *job) worthMoving(t *tick, u *urge, rung *ladder.Rung, paid int, price f
 	case rung.Slots >= paid, u.reason != "":
 		// A job whose slots are with the wrong vertices can be faster on fewer.
 		return rung.Capacity >= leastGain*j.capacity
-	case j.lastReason() == decision.LagGuard && within(t.now, j.memory.EndedAt, paybackWithin) && 4*rung.Slots > 3*paid:
+	case j.lastReason() == decision.LagGuard && within(t.now, j.memory.EndedAt, paybackWithin) && !savesAQuarter(rung.Slots, paid):
 		// The guard sized it in haste, and with room to catch up. That alone is no reason for another restart so soon.
 		return false
 	}

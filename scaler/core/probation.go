@@ -1,13 +1,9 @@
 package core
 
 import (
-	"fmt"
-	"math"
-	"slices"
 	"time"
 
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
-	"github.com/flinkscaler/flinkscaler/scaler/model"
 	"github.com/flinkscaler/flinkscaler/scaler/rescale"
 	"github.com/flinkscaler/flinkscaler/scaler/words"
 )
@@ -18,11 +14,6 @@ const (
 	oneIncident = 45 * time.Second
 	// countSettles covers the age of Flink's restart count.
 	countSettles = 25 * time.Second
-	// gainShowsAfter is the seconds of running, a full minute after the worst of the warm-up, that a gain is judged by.
-	gainShowsAfter = 85.0
-	// A size that failed is avoided for a term that doubles with each repeat, since the cause may have been a passing one.
-	// For the first hour, so is every step towards it.
-	firstFailedTerm, longestFailedTerm, failedSizeShock = 2 * time.Hour, 24 * time.Hour, time.Hour
 )
 
 // Probation watches the outcome of a rescale.
@@ -42,81 +33,13 @@ type Probation struct {
 	Probe *Probe `json:"probe,omitempty"`
 }
 
-// Probe is a vertex's rate before it got more subtasks, and the factor by which that should rise.
-type Probe struct {
-	Vertex int     `json:"vertex"`
-	Rate   float64 `json:"rate"`
-	Gain   float64 `json:"gain"`
-}
-
-// FailedSize is a rescale that was undone because the job kept failing.
-type FailedSize struct {
-	From decision.Size `json:"from"`
-	To   decision.Size `json:"to"`
-	At   time.Time     `json:"at"`
-	Term time.Duration `json:"term"`
-}
-
-func (m *JobMemory) noteFailure(now time.Time, probation *Probation) {
-	term := firstFailedTerm
-	if earlier := m.Failed; earlier != nil && within(now, earlier.At, 2*longestFailedTerm) {
-		// An undo that is held back comes here on every tick.
-		if term = earlier.Term; !within(now, earlier.At, probationLasts) || !sameSize(earlier.To, probation.To) {
-			term *= 2
-		}
-	}
-	m.Failed = &FailedSize{From: probation.From, To: probation.To, At: now, Term: min(max(term, firstFailedTerm), longestFailedTerm)}
-}
-
-// limits keeps a vertex on the good side of the failure.
-func (f *FailedSize) limits(now time.Time, id string) (least, most int) {
-	least, most = 1, math.MaxInt
-	if f == nil || !within(now, f.At, f.Term) {
-		return least, most
-	}
-	i := slices.IndexFunc(f.From.Vertices, func(v decision.VertexSize) bool { return v.ID == id })
-	if i < 0 || i >= len(f.To.Vertices) {
-		return least, most
-	}
-	good, bad := f.From.Vertices[i].Parallelism, f.To.Vertices[i].Parallelism
-	limit := good
-	if !within(now, f.At, failedSizeShock) {
-		limit += (bad - good) / 2
-	}
-	switch grew := f.To.Slots >= f.From.Slots; {
-	case grew && bad > good:
-		most = limit
-	case !grew && bad < good:
-		least = limit
-	}
-	return least, most
-}
-
-func (j *job) beginProbation(to decision.Size) *Probation {
-	probation := &Probation{From: j.memory.Size, To: to, Restarts: -1}
+func (j *job) beginProbation(t *tick, to decision.Size) *Probation {
+	probation := &Probation{From: j.memory.Size, To: to, Restarts: -1, Probe: j.probeFor(to)}
 	probation.inheritLosses(j.memory.Probation)
-	i, stuck := j.stuckVertex()
-	if !stuck || j.curves[i].Speed == 0 {
-		return probation
-	}
-	curve := &j.curves[i]
-	if gain := curve.OwnCapacity(to.Vertices[i].Parallelism) / curve.OwnCapacity(j.live.Vertices[i].Parallelism); gain >= leastGain {
-		probation.Probe = &Probe{Vertex: i, Rate: j.meter.Vertices[i].Recent.Rate(), Gain: gain}
+	if restarts, known := j.live.Restarts.Get(); known {
+		probation.Restarts = restarts + j.restartsToExpect(t)
 	}
 	return probation
-}
-
-// stuckVertex finds the vertex that the job is waiting for.
-func (j *job) stuckVertex() (int, bool) {
-	if reading := j.reading(); reading.Saturated() {
-		return reading.Busiest, true
-	}
-	return j.bottleneck, j.stuckUnseen(j.bottleneck)
-}
-
-// stuckUnseen reports whether the job cannot keep up although no vertex is fully busy.
-func (j *job) stuckUnseen(vertex int) bool {
-	return j.flatOut() && !j.reading().Saturated() || j.nodes[vertex].Source && model.Unhindered(&j.meter, vertex)
 }
 
 // undoIfFailing goes back to the size before a rescale once the job has failed twice after it, or keeps losing TaskManagers.
@@ -170,39 +93,6 @@ func (j *job) restartsToExpect(t *tick) int {
 		return 2
 	}
 	return 1
-}
-
-// judgeGain checks that a vertex which got more subtasks has got faster. Until that is clear, the job does not grow again.
-func (j *job) judgeGain(t *tick) (proposal, bool) {
-	probation := j.memory.Probation
-	if probation == nil || probation.Probe == nil {
-		return proposal{}, false
-	}
-	probe := probation.Probe
-	if probe.Vertex < 0 || probe.Vertex >= len(j.nodes) {
-		probation.Probe = nil
-		return proposal{}, false
-	}
-	meter, learned := &j.meter.Vertices[probe.Vertex], &j.memory.Model.Vertices[probe.Vertex]
-	rate := meter.Minute.Rate()
-	gained := rate >= probe.Rate*(1+min((probe.Gain-1)/4, 0.1))
-	if !gained && (meter.Total().Seconds < gainShowsAfter || !meter.FullMinute()) {
-		return hold(decision.Measuring, fmt.Sprintf("%s; checking that %q has got faster", j.loadInWords(), learned.Name)), true
-	}
-	stillStuck := meter.Minute.Saturated() || j.stuckUnseen(probe.Vertex)
-	if gained || !stillStuck || j.gotNoCores(t, probation) {
-		probation.Probe = nil
-		return proposal{}, false
-	}
-	cause := "something outside Flink limits it"
-	if learned.HasHotKey(j.nodes[probe.Vertex].Split) {
-		cause = "a hot key or partition keeps one subtask fully busy"
-	}
-	if !learned.Ceiling.InForce(t.now) {
-		learned.HitCeiling(max(rate, probe.Rate), j.nodes[probe.Vertex].Split, t.now)
-	}
-	return j.undo(t, decision.UndoNoGain, rescale.Urgent, fmt.Sprintf("%q did %s records/s before and does %s now, so %s; it is tried again in %s",
-		learned.Name, words.Amount(probe.Rate), words.Amount(rate), cause, words.Duration(learned.Ceiling.Term)))
 }
 
 // undo goes back as far as the policy allows. Past a limit, the same rescale would be forced again, and undone again.

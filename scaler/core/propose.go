@@ -73,6 +73,8 @@ func (j *job) obstacle(t *tick, p *proposal) rescale.Obstacle {
 	memory, shrinks := j.memory, p.to.Slots < j.held()
 	outside := within(t.now, memory.OutsideAt, rescale.HandsOffFor) || t.memory.Fleet.HandsOff(t.now)
 	backOff := min(firstBackOff<<min(max(memory.Setbacks-1, 0), 8), longestBackOff)
+	// After slots failed to come, the job may take those at hand at once.
+	lackedSlots := memory.SetbackAt.Equal(memory.ShortAt)
 	switch {
 	case j.reactive() && shrinks && j.live.Setup.Restart != metrics.RestartUnlimited:
 		return rescale.CannotLoseTaskManager(j.live)
@@ -84,7 +86,7 @@ func (j *job) obstacle(t *tick, p *proposal) rescale.Obstacle {
 		return rescale.Obstacle{Reason: decision.Frozen, Message: "a freeze is in force until " + j.rules.freeze.Until.Format(time.RFC3339)}
 	case outside && !p.emergency:
 		return rescale.Obstacle{Reason: decision.OutsideChange, Message: handsOffMessage}
-	case memory.Setbacks > 0 && !memory.SetbackAt.Equal(memory.ShortAt) && within(t.now, memory.SetbackAt, backOff):
+	case memory.Setbacks > 0 && !lackedSlots && within(t.now, memory.SetbackAt, backOff):
 		return rescale.Obstacle{Reason: decision.BackingOff, Message: "the last rescale did not reach its size, so the next waits " + words.Duration(backOff)}
 	case p.to.Slots > j.held() && p.reason != decision.PolicyLimit && j.grewInVain(t):
 		return rescale.Obstacle{Reason: decision.BackingOff, Message: "growing brought no gain twice within " + words.Duration(longestBackOff)}

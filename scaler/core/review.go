@@ -1,7 +1,6 @@
 package core
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -75,7 +74,7 @@ func (j *job) whyOutdated(t *tick, r *rescale.Rescale) string {
 		return "a freeze has begun"
 	case shrinks && (!reading.Known || j.watchedSince.After(r.Began)) && !within(t.now, r.Began, evidenceLasts):
 		return "its metrics are missing or stale"
-	case reason == decision.Underused && reading.Known && min(reading.MinuteRate, j.capacity/leastGain) > j.capacityAt(r.To):
+	case reason == decision.Underused && reading.Known && j.outgrows(r.To):
 		return "the load has come back"
 	}
 	return ""
@@ -92,42 +91,8 @@ func (j *job) whyTooLate(t *tick, r *rescale.Rescale) string {
 	return ""
 }
 
-func (j *job) capacityAt(size decision.Size) float64 {
-	capacity := math.Inf(1)
-	for i := range min(len(j.curves), len(size.Vertices)) {
-		if j.curves[i].Speed > 0 {
-			capacity = min(capacity, j.curves[i].Capacity(size.Vertices[i].Parallelism))
-		}
-	}
-	return capacity
-}
-
-// withinLimits trims a move, so that it takes no vertex further past a written limit. The job need not be running.
-func (j *job) withinLimits(from, to decision.Size) decision.Size {
-	if len(from.Vertices) != len(j.rules.vertices) || len(to.Vertices) != len(j.rules.vertices) {
-		return from
-	}
-	to.Vertices = slices.Clone(to.Vertices)
-	raised := 0
-	for i := range to.Vertices {
-		least, most := j.policyLimits(i)
-		was, wanted := from.Vertices[i].Parallelism, to.Vertices[i].Parallelism
-		to.Vertices[i].Parallelism = min(max(wanted, min(least, was)), max(most, was))
-		raised += max(to.Vertices[i].Parallelism-wanted, 0)
-	}
-	to.Slots = min(to.Slots+raised, max(from.Slots, to.Slots))
-	return to
-}
-
-func sameSize(a, b decision.Size) bool {
-	return slices.EqualFunc(a.Vertices, b.Vertices, func(a, b decision.VertexSize) bool { return a.ID == b.ID && a.Parallelism == b.Parallelism })
-}
-
-// fits reports whether a size from the stored state is one that the job could take.
-func fits(size decision.Size, vertices []metrics.Vertex) bool {
-	tasks := 0
-	return slices.EqualFunc(size.Vertices, vertices, func(size decision.VertexSize, vertex metrics.Vertex) bool {
-		tasks += size.Parallelism
-		return size.ID == vertex.ID && size.Parallelism >= 1 && size.Parallelism <= vertex.MaxParallelism
-	}) && size.Slots >= 1 && size.Slots <= tasks
+// outgrows reports whether a size would neither carry the load nor keep the job's present speed.
+func (j *job) outgrows(size decision.Size) bool {
+	capacity, _ := j.capacityAt(size)
+	return capacity < min(j.reading().MinuteRate, j.capacity/leastGain)
 }

@@ -2,7 +2,7 @@ package core
 
 import (
 	"math"
-	"time"
+	"slices"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/policies"
@@ -83,41 +83,6 @@ func (j *job) ladderVertex(t *tick, i int) ladder.Vertex {
 	return vertex
 }
 
-// writtenLimits are those that force a move, as far as Flink allows.
-func (j *job) writtenLimits(i int) (least, most int) {
-	least, most = j.policyLimits(i)
-	most = min(most, max(j.live.Vertices[i].MaxParallelism, 1))
-	return min(least, most), most
-}
-
-// policyLimits are those that the user wrote. A minimum for all vertices does not put a source above its partitions; a pin does.
-func (j *job) policyLimits(i int) (least, most int) {
-	written := j.rules.vertices[i].Parallelism
-	least, most = 1, math.MaxInt
-	if written.MaxWritten {
-		most = written.Max
-	}
-	if written.MinWritten {
-		least = min(written.Min, most)
-		if partitions := j.partitions(i); partitions > 0 && written.Min != written.Max && (i >= len(j.nodes) || j.nodes[i].Source) {
-			least = min(least, partitions)
-		}
-	}
-	return least, most
-}
-
-// limitsCanBeMet reports whether the ladder comes nearer to the written limits than the job is. Limits can contradict each other,
-// as on the two ends of a FORWARD edge.
-func (j *job) limitsCanBeMet() bool {
-	gain := 0
-	for i, p := range j.ladder.Assign(0) {
-		least, most := j.writtenLimits(i)
-		running := j.live.Vertices[i].Parallelism
-		gain += max(least-running, running-most, 0) - max(least-p, p-most, 0)
-	}
-	return gain > 0
-}
-
 // shownNeed is the parallelism that a vertex keeps whatever the flow through the graph suggests:
 // all of it while it is not understood, and otherwise what its own busy time has just shown.
 func (j *job) shownNeed(t *tick, i int) int {
@@ -128,7 +93,7 @@ func (j *job) shownNeed(t *tick, i int) int {
 		return 1
 	case curve.Speed == 0:
 		return live.Parallelism
-	case j.stuck(t):
+	case j.heldBelowLoad(t):
 		// At its ceiling, much of a vertex's busy time is spent waiting.
 		if own := curve.OwnCapacity(live.Parallelism); curve.Ceiling < own {
 			busy = min(busy, curve.Ceiling/own)
@@ -140,49 +105,15 @@ func (j *job) shownNeed(t *tick, i int) int {
 	return int(math.Ceil(p * busy * 0.8))
 }
 
-const (
-	// largeState is the size from which a restore takes long, and one shrink at most halves the job.
-	largeState = 1 << 30
-	// Less state than smallState does not weigh on the heap.
-	smallState     = 64 << 20
-	maxHeap, maxGC = 0.85, 0.1
-	// tooSmallTerm keeps a model that is wrong about a size from shrinking and growing the job by turns.
-	tooSmallTerm = 6 * time.Hour
-	// scheduleNotice is how far ahead a schedule's minimum holds back a shrink.
-	scheduleNotice = 30 * time.Minute
-)
+func sameSize(a, b decision.Size) bool {
+	return slices.EqualFunc(a.Vertices, b.Vertices, func(a, b decision.VertexSize) bool { return a.ID == b.ID && a.Parallelism == b.Parallelism })
+}
 
-// fewestSlots is the least that the job may shrink to in one step, and why.
-func (j *job) fewestSlots(t *tick) (slots int, why proposal) {
-	held, load := j.held(), &t.cluster.Load
-	state := j.live.Checkpoints.Value.Latest.Value.StateBytes
-	keep := func(least int, reason decision.Reason, message string) {
-		if least = min(least, held); least > slots {
-			slots, why = least, hold(reason, message)
-		}
-	}
-	if small := j.memory.TooSmall; within(t.now, small.At, tooSmallTerm) && j.level() >= 0.9*small.Rate {
-		keep(small.Slots+1, decision.NotWorthIt, "it fell behind after the last shrink at this load")
-	}
-	if state > largeState {
-		keep((held+1)/2, decision.MemoryLimit, "with over 1 GiB of state, one shrink at most halves the job")
-	}
-	if state > smallState && j.heapRoom.Covered() > 0 {
-		keep(int(math.Ceil(float64(held)*(1-j.heapRoom.Max())/maxHeap)), decision.MemoryLimit,
-			"the state would not fit the heap of fewer TaskManagers; raise taskmanager.memory.process.size, or use RocksDB")
-	}
-	if j.memory.Model.CPUPerRecord == 0 && !t.pool.shared {
-		// A light load teaches nothing, as it may be the JVM's own. It may also all move to the TaskManagers that stay.
-		keep(int(math.Ceil(float64(held)*load.CPU.Or(0)/j.rules.MaxCPU)), decision.NotWorthIt, "its CPU load might pass maxCPU on fewer TaskManagers")
-	}
-	if load.GC.Or(0) > maxGC {
-		keep(held, decision.MemoryLimit, "a TaskManager spends over 10% of its time on garbage collection; raise taskmanager.memory.process.size")
-	}
-	if next := j.rules.until; !next.IsZero() && next.Sub(t.now) < scheduleNotice {
-		coming := j.rules.VerticesAt(t.now.Add(scheduleNotice))
-		keep(model.Slots(j.nodes, func(i int) int {
-			return coming(j.live.Vertices[i].Name).Parallelism.Min
-		}), decision.NotWorthIt, "a schedule raises the minimum within half an hour")
-	}
-	return slots, why
+// fits reports whether a size from the stored state is one that the job could take.
+func fits(size decision.Size, vertices []metrics.Vertex) bool {
+	tasks := 0
+	return slices.EqualFunc(size.Vertices, vertices, func(size decision.VertexSize, vertex metrics.Vertex) bool {
+		tasks += size.Parallelism
+		return size.ID == vertex.ID && size.Parallelism >= 1 && size.Parallelism <= vertex.MaxParallelism
+	}) && size.Slots >= 1 && size.Slots <= tasks
 }

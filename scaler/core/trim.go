@@ -10,15 +10,15 @@ import (
 // An outside limit is seen to have lifted only when the job clearly passes it.
 const roomToRecover = 1.25
 
-// stuck reports whether the job has long been held below its load.
-func (j *job) stuck(t *tick) bool {
+// heldBelowLoad reports whether the job has long been unable to carry its load.
+func (j *job) heldBelowLoad(t *tick) bool {
 	return j.flatOut() && heldFor(t.now, j.hotSince, max(hotTooLong, j.rules.ScaleDownDelay))
 }
 
 // trimToLimit gives up slots that a vertex which cannot go faster leaves without work.
 // Other shrinks wait for the backlog to drain, which this one never does.
 func (j *job) trimToLimit(t *tick, u *urge) proposal {
-	if !j.stuck(t) || u.rate <= j.capacity || j.ladder.Limit.Reason == decision.BudgetLimit || j.someSourceKeepsUp() {
+	if !j.heldBelowLoad(t) || u.rate <= j.capacity || j.ladder.Limit.Reason == decision.BudgetLimit || j.someSourceKeepsUp() {
 		return proposal{}
 	}
 	index := len(j.ladder.Rungs) - 1

@@ -14,14 +14,6 @@ const frozenAtMost = 90.0
 // it counts a partition only once a record has been read from it.
 const discoveryTakes = 45.0
 
-// arrival is the records that reached a source's topics in one interval.
-type arrival struct {
-	end              time.Time
-	seconds, records float64
-}
-
-func (a arrival) rate() float64 { return a.records / a.seconds }
-
 // mark is a point on the curve of records arrived.
 type mark struct {
 	seconds, records float64
@@ -59,11 +51,53 @@ func (s *Source) restart() {
 }
 
 func (s *Source) observe(vertex *metrics.Vertex, measured *Vertex, now time.Time) {
-	source, total := &vertex.Source, measured.Total()
-	next := mark{seconds: total.Seconds, records: total.In, set: true}
-	if s.ignoreLeap(source.Pending.Value, measured) {
+	if s.ignoreLeap(vertex.Source.Pending.Value, measured) {
 		return
 	}
+	next := s.readGauges(vertex, measured, now)
+	readRate := 0.0
+	if measured.Last.Seconds > 0 {
+		readRate = measured.Last.Rate()
+	}
+	interval := arrival{end: now, seconds: next.seconds - s.mark.seconds, records: next.records - s.mark.records}
+	unbroken := s.mark.set && s.mark.basis == next.basis && s.mark.queried == next.queried && interval.seconds > 0 && interval.seconds <= longestSpan
+	byGauge := next.basis > 0
+	burst := unbroken && byGauge && s.drainsBurst(interval, readRate)
+	if burst {
+		s.delay.restart()
+	}
+	arriving, gauged := s.arrivingByAge(readRate)
+	behind := s.delay.excess() * arriving
+	if s.hidden = s.Backlog.Value < behind/2; s.hidden {
+		s.Backlog = metrics.Maybe[float64]{Value: behind, Known: s.Backlog.Known || gauged}
+	}
+	if !unbroken {
+		s.mark = next
+		return
+	}
+	switch {
+	case burst:
+	case s.hidden && gauged:
+		interval.records = arriving * interval.seconds
+	case gauged && s.delay.justBehind():
+		interval.records = max(interval.records, arriving*interval.seconds)
+	case s.arrivals.size > 0 && interval.seconds < frozenAtMost && (s.hidden || byGauge && s.frozen(interval, measured)):
+		// The mark stays, so the next interval takes this one in.
+		return
+	}
+	interval.records = max(interval.records, 0)
+	if discovering := byGauge && !s.hidden && measured.Total().Seconds < discoveryTakes; discovering && s.arrivals.size > 0 {
+		most := max(1.25*s.Now(), readRate) * interval.seconds
+		interval.records, s.trimmed = min(interval.records, most), interval.records > 1.2*most
+	}
+	s.arrivals.push(interval)
+	s.mark, s.pulsed = next, s.pulsedRate()
+}
+
+// readGauges takes in the backlog and the age of the records, and marks how many records have arrived.
+func (s *Source) readGauges(vertex *metrics.Vertex, measured *Vertex, now time.Time) mark {
+	source, total := &vertex.Source, measured.Total()
+	next := mark{seconds: total.Seconds, records: total.In, set: true}
 	s.Backlog, s.Complete, s.trimmed = metrics.Maybe[float64]{}, false, false
 	if pending, ok := source.Pending.Get(); ok && usable(pending) {
 		s.Backlog = source.Pending
@@ -72,45 +106,12 @@ func (s *Source) observe(vertex *metrics.Vertex, measured *Vertex, now time.Time
 		next.basis, next.queried = source.PendingSubtasks, source.Queried
 	}
 	if arrived, ok := source.Arrived.Get(); ok && usable(arrived) {
-		next = mark{seconds: float64(now.UnixMilli()) / 1000, records: arrived, basis: outsideBasis, set: true}
-	} else if age, ok := source.EmitLagSeconds.Get(); ok && usable(math.Abs(age)) {
+		return mark{seconds: float64(now.UnixMilli()) / 1000, records: arrived, basis: outsideBasis, set: true}
+	}
+	if age, ok := source.EmitLagSeconds.Get(); ok && usable(math.Abs(age)) {
 		s.delay.observe(age, measured)
 	}
-	readRate := 0.0
-	if measured.Last.Seconds > 0 {
-		readRate = measured.Last.Rate()
-	}
-	interval := arrival{end: now, seconds: next.seconds - s.mark.seconds, records: next.records - s.mark.records}
-	unbroken := s.mark.set && s.mark.basis == next.basis && s.mark.queried == next.queried && interval.seconds > 0 && interval.seconds <= longestSpan
-	burst := unbroken && next.basis > 0 && s.drainsBurst(interval, readRate)
-	if burst {
-		s.delay.restart()
-	}
-	arriving, gauged := s.arrivingByAge(readRate)
-	behind := s.delay.excess() * arriving
-	s.hidden = s.Backlog.Value < behind/2
-	if s.hidden {
-		s.Backlog = metrics.Maybe[float64]{Value: behind, Known: s.Backlog.Known || gauged}
-	}
-	if unbroken {
-		switch {
-		case burst:
-		case s.hidden && gauged:
-			interval.records = arriving * interval.seconds
-		case gauged && s.delay.justBehind():
-			interval.records = max(interval.records, arriving*interval.seconds)
-		case s.arrivals.size > 0 && interval.seconds < frozenAtMost && (s.hidden || next.basis > 0 && s.frozen(interval, measured)):
-			return
-		}
-		interval.records = max(interval.records, 0)
-		if next.basis > 0 && !s.hidden && total.Seconds < discoveryTakes && s.arrivals.size > 0 {
-			most := max(1.25*s.Now(), readRate) * interval.seconds
-			interval.records, s.trimmed = min(interval.records, most), interval.records > 1.2*most
-		}
-		s.arrivals.push(interval)
-		s.pulsed = s.pulsedRate()
-	}
-	s.mark = next
+	return next
 }
 
 // arrivingByAge is the arrival rate that the age of the records implies. If it implies none yet, it is a cautious guess.
@@ -155,85 +156,4 @@ func (s *Source) intervalsNeeded() int {
 		return 2
 	}
 	return 1
-}
-
-// Mean is the arrival rate over the last seconds that were measured.
-func (s *Source) Mean(seconds float64) float64 { return s.meanUpTo(seconds, math.Inf(1)) }
-
-// meanUpTo leaves out the intervals above a rate.
-func (s *Source) meanUpTo(seconds, most float64) float64 {
-	var covered, records float64
-	for back := 0; back < s.arrivals.size && covered < seconds-minSampleGap; back++ {
-		if interval := s.arrivals.back(back); interval.rate() <= most {
-			covered, records = covered+interval.seconds, records+interval.records
-		}
-	}
-	if covered == 0 {
-		return 0
-	}
-	return records / covered
-}
-
-// Now is the present arrival rate: the median of three intervals, so that a single burst is no change of rate.
-func (s *Source) Now() float64 {
-	if s.pulsed > 0 {
-		return s.pulsed
-	}
-	if s.arrivals.size < 3 {
-		return min(s.Mean(minuteWindow), s.Latest())
-	}
-	a, b, c := s.arrivals.back(0).rate(), s.arrivals.back(1).rate(), s.arrivals.back(2).rate()
-	return max(min(a, b), min(max(a, b), c))
-}
-
-// Latest is the rate of the newest interval alone.
-func (s *Source) Latest() float64 { return s.Mean(minSampleGap + 1) }
-
-// Climb is the rise of the rate per second that each of the last three intervals has kept up. A step has none.
-func (s *Source) Climb() float64 {
-	if s.arrivals.size < 4 {
-		return 0
-	}
-	var climb float64
-	for back := range 3 {
-		later, earlier := s.arrivals.back(back), s.arrivals.back(back+1)
-		slope := (later.rate() - earlier.rate()) / max(later.end.Sub(earlier.end).Seconds(), later.seconds)
-		if back == 0 || slope < climb {
-			climb = slope
-		}
-	}
-	return max(climb, 0)
-}
-
-// age is how long ago the oldest of the backlog's records arrived, in seconds.
-// Beyond the intervals kept, records are taken to have arrived at their mean rate or, if none came, as fast as they are read.
-func (s *Source) age(backlog, readRate float64) float64 {
-	if backlog <= 0 {
-		return 0
-	}
-	if s.hidden {
-		return s.delay.excess()
-	}
-	var age, counted float64
-	for back := range s.arrivals.size {
-		interval := s.arrivals.back(back)
-		seconds := interval.seconds
-		if back+1 < s.arrivals.size {
-			// A restart leaves a gap, in which records went on arriving.
-			seconds = max(seconds, interval.end.Sub(s.arrivals.back(back+1).end).Seconds())
-		}
-		records := interval.rate() * seconds
-		if counted+records >= backlog {
-			return age + (backlog-counted)/interval.rate()
-		}
-		age, counted = age+seconds, counted+records
-	}
-	rate := readRate
-	if counted > 0 {
-		rate = max(readRate/100, counted/age)
-	}
-	if rate <= 0 {
-		return age
-	}
-	return age + (backlog-counted)/rate
 }
