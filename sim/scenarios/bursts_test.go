@@ -42,7 +42,7 @@ func TestOneBurstIsDrainedAndNotTakenForARate(t *testing.T) {
 			o := newScenario(t, load).pipeline(reader(4, 4, 100_000), stage("work", jobmodel.Rebalance, 56, 100)).run()
 			// As a rate over five minutes, the burst would ask for 93 subtasks before any backlog.
 			o.check(o.Rescales <= 2 && slices.Max(o.path("work")) < 90, "ran at %v", o.path("work"))
-			o.check(o.pointAt(hour+20*minute).LagSeconds < 10, "still %.0f s behind", o.pointAt(hour+20*minute).LagSeconds)
+			o.wantCaughtUpAt(hour + 20*minute)
 		})
 	}
 }

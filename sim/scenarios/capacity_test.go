@@ -11,18 +11,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
 
-// working is a fast source and a vertex named "work", each of whose subtasks does 1,000 records a second.
-func (s *scenario) working(ship jobmodel.Ship, parallelism int) *scenario {
-	return s.pipeline(reader(1, 1, 1e6), stage("work", ship, parallelism, 1000))
-}
-
-func (o *outcome) wantNeverSaid(reason decision.Reason) {
-	o.t.Helper()
-	if i := slices.IndexFunc(o.decisions, func(d decision.Decision) bool { return d.Reason == reason }); i >= 0 {
-		o.t.Errorf("a decision said %s: %s", reason, o.decisions[i].Message)
-	}
-}
-
 func TestAFourfoldStepIsOneRescaleAndSoIsTheWayBack(t *testing.T) {
 	// In the end it is 15% busy.
 	o := newScenario(t, levels(from(0, 3400), from(hour, 13_600), from(2*hour, 2500), until(3*hour))).working(jobmodel.Rebalance, 4).run()
@@ -48,7 +36,7 @@ func TestAStepThatBroughtNoGainIsTriedAgain(t *testing.T) {
 	s.Job.Vertices[1].Limit = 1000
 	o := s.at(hour, func(c *cluster.Cluster) { c.SetLimit(1, 0) }).run()
 	o.wantRestarts(0, hour, decision.Overloaded, decision.UndoNoGain)
-	o.check(o.pointAt(3*hour).LagSeconds < 10, "still %.0f s behind", o.pointAt(3*hour).LagSeconds)
+	o.wantCaughtUpAt(3 * hour)
 	o.check(o.sizeAt(4*hour).TaskManagers <= 4, "ran at %v", o.path("work"))
 }
 

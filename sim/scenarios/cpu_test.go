@@ -10,12 +10,6 @@ import (
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
 
-// on sets the shape of the TaskManagers.
-func (s *scenario) on(slots int, cores float64) *scenario {
-	s.Job.TaskManager.Slots, s.Job.TaskManager.CPU = slots, cores
-	return s
-}
-
 func TestAShrinkLeavesSubtasksTheCoresThatTheyNeed(t *testing.T) {
 	// By their busy time of 20%, four of the 16 subtasks would do.
 	for coresWhenBusy, want := range map[float64][]int{0.2: {16, 4}, 0.5: {16, 8}, 0.9: {16}} {

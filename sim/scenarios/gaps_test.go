@@ -67,5 +67,5 @@ func TestALongRestoreIsWaitedOut(t *testing.T) {
 	o := s.run()
 	o.check(o.actions == 0, "%d writes", o.actions)
 	o.wantSaid(decision.JobNotRunning, "not all running")
-	o.check(!slices.ContainsFunc(o.decisions, func(d decision.Decision) bool { return d.Reason == decision.MetricsUnknown }), "metrics were said to be missing")
+	o.wantNeverSaid(decision.MetricsUnknown)
 }

@@ -1,8 +1,6 @@
 package scenarios
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -68,15 +66,6 @@ func (s *scenario) at(when time.Duration, do func(*cluster.Cluster)) *scenario {
 	return s
 }
 
-// outcome is a finished run. It holds each decision that differs in kind or reason from the one before.
-type outcome struct {
-	t *testing.T
-	sim.Result
-	start     time.Time
-	decisions []decision.Decision
-	actions   int
-}
-
 type hooked struct {
 	*sidecar.Controller
 	before func(time.Duration, *sidecar.Controller)
@@ -117,63 +106,6 @@ func (s *scenario) under(controller sim.Controller) sim.Result {
 		s.t.Fatal(err)
 	}
 	return result
-}
-
-func (o *outcome) story() string {
-	var story strings.Builder
-	for _, d := range o.decisions {
-		if len(o.decisions) < 80 || d.Kind == decision.Rescale {
-			fmt.Fprintf(&story, "\n%9s %s %s: %s", d.At.Sub(o.start).Round(time.Second), d.Kind, d.Reason, d.Message)
-		}
-	}
-	return story.String()
-}
-
-// between returns the restarts that took effect in a stretch of the run.
-func (o *outcome) between(from, to time.Duration) []sim.Change {
-	return slices.DeleteFunc(slices.Clone(o.Changes[1:]), func(c sim.Change) bool {
-		return c.At.Before(o.start.Add(from)) || !c.At.Before(o.start.Add(to))
-	})
-}
-
-// wantRestarts checks the reasons of the restarts in a stretch.
-func (o *outcome) wantRestarts(from, to time.Duration, want ...decision.Reason) {
-	o.t.Helper()
-	var got []decision.Reason
-	for _, change := range o.between(from, to) {
-		got = append(got, decision.Reason(change.Reason))
-	}
-	if !slices.Equal(got, want) {
-		o.t.Errorf("restarts from %s to %s: got %v, want %v", from, to, got, want)
-	}
-}
-
-// wantSaid checks that some decision gave the reason, in words that contain the text.
-func (o *outcome) wantSaid(reason decision.Reason, text string) {
-	o.t.Helper()
-	if !slices.ContainsFunc(o.decisions, func(d decision.Decision) bool { return d.Reason == reason && strings.Contains(d.Message, text) }) {
-		o.t.Errorf("no decision said %s: %s", reason, text)
-	}
-}
-
-func (o *outcome) sizeAt(when time.Duration) sim.Change {
-	size := o.Changes[0]
-	for _, change := range o.between(0, when) {
-		size = change
-	}
-	return size
-}
-
-func (o *outcome) pointAt(when time.Duration) sim.Point {
-	i, _ := slices.BinarySearchFunc(o.Series, o.start.Add(when), func(p sim.Point, at time.Time) int { return p.At.Compare(at) })
-	return o.Series[min(i, len(o.Series)-1)]
-}
-
-func (o *outcome) check(holds bool, format string, args ...any) {
-	o.t.Helper()
-	if !holds {
-		o.t.Errorf(format, args...)
-	}
 }
 
 // levels is a load that jumps to each rate at its time. The last point only ends the trace.

@@ -3,7 +3,6 @@ package scenarios
 import (
 	"fmt"
 	"maps"
-	"slices"
 	"testing"
 	"time"
 
@@ -20,10 +19,6 @@ func (s *scenario) losesTaskManagers(count int, first, apart time.Duration) *sce
 	return s
 }
 
-func (o *outcome) undoneAsFailing() bool {
-	return slices.ContainsFunc(o.decisions, func(d decision.Decision) bool { return d.Reason == decision.UndoFailing })
-}
-
 func TestLostTaskManagersAreBlamedOnAGrowthOnlyIfTheyKeepDying(t *testing.T) {
 	for _, deployment := range []jobmodel.Deployment{jobmodel.Native, jobmodel.Standalone, jobmodel.Reactive} {
 		for losses, wantUndo := range map[int]bool{1: false, 3: false, 5: true} {
@@ -31,7 +26,7 @@ func TestLostTaskManagersAreBlamedOnAGrowthOnlyIfTheyKeepDying(t *testing.T) {
 				s := newScenario(t, trace.Step(40_000, 120_000, hour, 90*minute)).losesTaskManagers(losses, hour+6*minute, 100*time.Second)
 				s.Job.Deployment = deployment
 				o := s.run()
-				o.check(o.undoneAsFailing() == wantUndo, "want an undo: %t", wantUndo)
+				o.check(o.said(decision.UndoFailing, "") == wantUndo, "want an undo: %t", wantUndo)
 			})
 		}
 	}
@@ -45,7 +40,7 @@ func TestLostTaskManagersAreBlamedOnAShrinkFromTheSecond(t *testing.T) {
 			s.Job.Deployment = jobmodel.Standalone
 			shrunk := s.run().between(hour, 3*hour)[0].At.Sub(load.Start)
 			o := s.losesTaskManagers(losses, shrunk+3*minute, 4*minute).run()
-			o.check(o.undoneAsFailing() == wantUndo, "want an undo: %t", wantUndo)
+			o.check(o.said(decision.UndoFailing, "") == wantUndo, "want an undo: %t", wantUndo)
 		})
 	}
 }
@@ -55,7 +50,7 @@ func TestARescaleCutShortByAFailoverIsSaidToEndAndTriedAgain(t *testing.T) {
 	s.Job.Deployment = jobmodel.Standalone
 	o := s.run()
 	o.wantSaid(decision.RescaleAbandoned, "JobManager restarted")
-	o.check(o.pointAt(89*minute).LagSeconds < 10, "still %.0f s behind", o.pointAt(89*minute).LagSeconds)
+	o.wantCaughtUpAt(89 * minute)
 }
 
 func TestTheReplacementOfALostTaskManagerIsNotTakenForSpare(t *testing.T) {

@@ -12,16 +12,10 @@ import (
 // While the buffers before a vertex fill, it seems to be sent more than is meant for it.
 func TestAVertexFirstSeenOverloadedIsSizedForAllOfItsInputs(t *testing.T) {
 	s := newScenario(t, trace.Constant(9000, 5*hour)).policy("defaults: {maxLag: 1m, alignment: balanced}")
-	vertex := func(name string, capacity, selectivity float64, inputs ...jobmodel.Input) jobmodel.Vertex {
-		return jobmodel.Vertex{
-			Name: name, Capacity: capacity, Selectivity: selectivity, Inputs: inputs, Scaling: 1, MaxParallelism: 128, Parallelism: 1,
-			CPU: 0.2, SlotGroup: jobmodel.DefaultSlotGroup,
-		}
-	}
-	hashed := func(from int) jobmodel.Input { return jobmodel.Input{From: from, Ship: jobmodel.Hash, Share: 1} }
-	source := vertex("source", 20_000, 1)
-	source.Partitions, source.Share = 60, 1
-	s.Job.Vertices = []jobmodel.Vertex{source, vertex("side", 10_000, 0.3, hashed(0)), vertex("join", 500, 1, hashed(0), hashed(1))}
+	side, join := stage("side", jobmodel.Hash, 1, 10_000), stage("join", jobmodel.Hash, 1, 500)
+	fromSource, fromSide := jobmodel.Input{From: 0, Ship: jobmodel.Hash, Share: 1}, jobmodel.Input{From: 1, Ship: jobmodel.Hash, Share: 1}
+	side.Inputs, side.Selectivity, join.Inputs = []jobmodel.Input{fromSource}, 0.3, []jobmodel.Input{fromSource, fromSide}
+	s.Job.Vertices = []jobmodel.Vertex{reader(60, 1, 20_000), side, join}
 	o := s.run()
 	o.check(o.Rescales <= 2 && o.LateMinutes < 20, "%d rescales and %.0f late minutes", o.Rescales, o.LateMinutes)
 }

@@ -25,7 +25,7 @@ func TestAnOutsideLimitThatIsLiftedIsFoundGone(t *testing.T) {
 	s := newScenario(t, trace.Step(40_000, 80_000, hour, 5*hour)).at(2*hour, func(c *cluster.Cluster) { c.SetLimit(window, 0) })
 	s.Job.Vertices[window].Limit = 36_000
 	o := s.run()
-	o.check(o.pointAt(4*hour).LagSeconds < 10, "still %.0f s behind", o.pointAt(4*hour).LagSeconds)
+	o.wantCaughtUpAt(4 * hour)
 }
 
 func TestAHotKeyCostsOneProbeAtMost(t *testing.T) {

@@ -17,6 +17,17 @@ func (s *scenario) pipeline(vertices ...jobmodel.Vertex) *scenario {
 	return s.policy("taskManagers: {max: 200}")
 }
 
+// working is a fast source and a vertex named "work", each of whose subtasks does 1,000 records a second.
+func (s *scenario) working(ship jobmodel.Ship, parallelism int) *scenario {
+	return s.pipeline(reader(1, 1, 1e6), stage("work", ship, parallelism, 1000))
+}
+
+// on sets the shape of the TaskManagers.
+func (s *scenario) on(slots int, cores float64) *scenario {
+	s.Job.TaskManager.Slots, s.Job.TaskManager.CPU = slots, cores
+	return s
+}
+
 // stage runs at a parallelism, and each of its subtasks does speed records a second.
 func stage(name string, ship jobmodel.Ship, parallelism int, speed float64) jobmodel.Vertex {
 	return jobmodel.Vertex{
@@ -40,25 +51,4 @@ func (s *scenario) editSource(edit func(at time.Duration, source *metrics.Vertex
 		}
 	}
 	return s
-}
-
-// path is a vertex's parallelism at the start and after each restart.
-func (o *outcome) path(vertex string) (path []int) {
-	for _, change := range o.Changes {
-		path = append(path, change.Parallelism[vertex])
-	}
-	return path
-}
-
-func (o *outcome) wantPath(vertex string, want ...int) {
-	o.t.Helper()
-	if got := o.path(vertex); !slices.Equal(got, want) {
-		o.t.Errorf("%q ran at %v, want %v", vertex, got, want)
-	}
-}
-
-func (o *outcome) wantCaughtUp() {
-	o.t.Helper()
-	lag := o.Series[len(o.Series)-1].LagSeconds
-	o.check(lag < 10, "ends %.0f s behind", lag)
 }

@@ -64,10 +64,6 @@ func TestTaskManagersThatArriveOneByOne(t *testing.T) {
 	})
 }
 
-func (o *outcome) begun() int {
-	return len(slices.DeleteFunc(slices.Clone(o.decisions), func(d decision.Decision) bool { return d.Kind != decision.Rescale }))
-}
-
 func TestAShrinkLosesNoTaskManagerUnawaresAndItsCatchUpIsNoLoad(t *testing.T) {
 	onEveryCluster(t, everyDeployment, trace.Step(20_000, 10_000, hour, 3*hour), func(s *scenario) {
 		s.pipeline(reader(24, 24, 1000))

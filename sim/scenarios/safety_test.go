@@ -76,7 +76,7 @@ func TestAJobWithoutABacklogGaugeStillGrows(t *testing.T) {
 	}
 	o := s.run()
 	o.wantSaid(decision.LagGuard, "no backlog")
-	o.check(o.pointAt(2*hour).LagSeconds < 10, "still %.0f s behind", o.pointAt(2*hour).LagSeconds)
+	o.wantCaughtUpAt(2 * hour)
 	o.check(o.sizeAt(2*hour).TaskManagers <= 14, "ends on %d TaskManagers", o.sizeAt(2*hour).TaskManagers)
 }
 
@@ -135,7 +135,7 @@ func TestSomeoneElsesSizeIsLeftForHalfAnHour(t *testing.T) {
 	})
 	t.Run("unless lag passes its goal", func(t *testing.T) {
 		o := newScenario(t, trace.Constant(40_000, 2*hour)).at(hour, edit(2, 2)).run()
-		o.check(o.pointAt(hour+25*minute).LagSeconds < 10, "still %.0f s behind", o.pointAt(hour+25*minute).LagSeconds)
+		o.wantCaughtUpAt(hour + 25*minute)
 	})
 }
 

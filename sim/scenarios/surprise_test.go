@@ -37,7 +37,7 @@ func TestAStepTakesTwoRescalesAtMostWhenCapacityIsFarFromLinear(t *testing.T) {
 	s.Job.Vertices[window].Scaling = 0.75
 	o := s.run()
 	o.wantRestarts(hour, 3*hour, decision.LagGuard, decision.LagGuard)
-	o.check(o.pointAt(hour+20*minute).LagSeconds < 10, "still %.0f s behind", o.pointAt(hour+20*minute).LagSeconds)
+	o.wantCaughtUpAt(hour + 20*minute)
 }
 
 func TestADaysBacklogIsDrainedAtTheLimit(t *testing.T) {
