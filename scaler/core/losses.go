@@ -55,7 +55,7 @@ func (j *job) followLosses(t *tick, restarts int) bool {
 	}
 	probation.roster.follow(t.now, t.cluster.TaskManagers)
 	failedJustNow := within(t.now, probation.FailedAt, lossShowsWithin)
-	hurt := restarts > probation.Restarts || failedJustNow || !rescale.AllRunning(j.live)
+	hurt := !j.awaitsSlots() && (restarts > probation.Restarts || failedJustNow || !rescale.AllRunning(j.live))
 	if goneAt := probation.roster.goneAt; hurt && within(t.now, goneAt, countSettles) && !within(goneAt, losses.At, oneIncident) {
 		*losses = Losses{Count: losses.Count + 1, At: goneAt, FeltAt: t.now}
 		if failedJustNow {

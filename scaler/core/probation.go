@@ -63,7 +63,7 @@ func (j *job) undoIfFailing(t *tick) (proposal, bool) {
 	case probation.lostTooMany():
 		return j.undoAsFailing(t)
 	case !known:
-	case probation.Restarts < 0 || underWay != nil && underWay.Phase != rescale.Applying:
+	case probation.Restarts < 0 || underWay != nil && underWay.Phase != rescale.Applying || j.awaitsSlots():
 		probation.Restarts = restarts + j.restartsToExpect(t)
 	case recovering:
 		probation.Restarts = max(probation.Restarts, restarts)
@@ -75,6 +75,12 @@ func (j *job) undoIfFailing(t *tick) (proposal, bool) {
 		return j.undoAsFailing(t)
 	}
 	return proposal{}, false
+}
+
+// awaitsSlots reports whether the job still runs at its old size for want of slots. The new size is not to blame for what happens then.
+func (j *job) awaitsSlots() bool {
+	underWay := j.memory.Rescale
+	return underWay != nil && !j.slotsPresent && sameSize(j.memory.Size, underWay.From)
 }
 
 func (j *job) undoAsFailing(t *tick) (proposal, bool) {

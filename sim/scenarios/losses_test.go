@@ -61,3 +61,28 @@ func TestTheReplacementOfALostTaskManagerIsNotTakenForSpare(t *testing.T) {
 	last := o.sizeAt(72 * minute)
 	o.check(maps.Equal(last.Parallelism, grown.Parallelism), "grew to %v, and ends at %v", grown.Parallelism, last.Parallelism)
 }
+
+func TestFailuresWhileTaskManagersAreAwaitedAreNotBlamedOnTheNewSize(t *testing.T) {
+	for _, deployment := range []jobmodel.Deployment{jobmodel.Native, jobmodel.Standalone, jobmodel.Reactive} {
+		t.Run(string(deployment), func(t *testing.T) {
+			s := newScenario(t, trace.Step(3400, 6000, hour, 2*hour)).pipeline(reader(24, 4, 1000))
+			s.Job.Deployment, s.Job.TaskManager.StartTime = deployment, 20*minute
+			for at := hour + 4*minute; at < hour+18*minute; at += 3 * minute {
+				s.at(at, (*cluster.Cluster).FailJob)
+			}
+			o := s.run()
+			o.wantNeverSaid(decision.UndoFailing)
+			o.wantCaughtUp()
+		})
+	}
+}
+
+func TestALostTaskManagerDoesNotHideACrashLoop(t *testing.T) {
+	for _, deployment := range []jobmodel.Deployment{jobmodel.Native, jobmodel.Standalone, jobmodel.Reactive} {
+		t.Run(string(deployment), func(t *testing.T) {
+			s := newScenario(t, trace.Step(3400, 6000, hour, 75*minute)).pipeline(reader(24, 4, 1000)).losesTaskManagers(1, hour+3*minute, 0)
+			s.Job.Deployment = deployment
+			s.at(0, func(c *cluster.Cluster) { c.CrashAbove(0, 4) }).run().wantSaid(decision.UndoFailing, "keeps failing")
+		})
+	}
+}
