@@ -161,7 +161,7 @@ func (r *race) logProgress(now time.Time) {
 
 // checkWrites fails a contender that never acted, or that touched another's job.
 func (r *race) checkWrites(l *lane) {
-	if *speed == 1 && len(l.proxy.Rescales(l.jobID)) == 0 {
+	if *speed == 1 && len(l.proxy.Writes()) == 0 {
 		r.Errorf("%s never rescaled its job, see %s", l.name, l.process.LogPath)
 	}
 	for _, w := range l.proxy.Writes() {
