@@ -164,7 +164,8 @@ func (j *job) finish(t *tick, step *rescale.Step) {
 	var wait, outage float64
 	if restoredFrom := latest.TriggeredAt; restoredFrom.Before(j.live.RunningSince) {
 		outage = min(j.live.Now.Sub(restoredFrom), t.now.Sub(underWay.Began)+j.live.Setup.CheckpointInterval.Value).Seconds()
-		if underWay.To.TaskManagers > underWay.From.TaskManagers {
+		// Where TaskManagers can start, a growth that needed none says nothing of the next.
+		if underWay.To.TaskManagers > underWay.From.TaskManagers || underWay.To.Slots > underWay.From.Slots && !t.pool.startsTaskManagers {
 			wait = max(t.now.Sub(underWay.Began).Seconds()-outage, 1)
 		}
 	}

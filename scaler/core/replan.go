@@ -33,8 +33,16 @@ func (j *job) replanDue(t *tick, u *urge) bool {
 	if !reading.LagKnown && within(t.now, j.strainedAt, forecast.Step) && max(j.level(), reading.Rate) > j.rules.MaxUtilization*j.capacity {
 		return false
 	}
-	floorFell := j.shrinkFloor(t) < 0.8*j.plannedFloor && !within(t.now, j.plannedAt, min(retryEvery, j.rules.ScaleDownDelay/2))
-	return j.planDue || floorFell || stale && (j.verdict.moves() || j.level() > j.capacity)
+	return j.planDue || j.floorFell(t) || stale && (j.verdict.moves() || j.level() > j.capacity)
+}
+
+// floorFell reports whether a size that the last plan had to leave out may now be allowed.
+func (j *job) floorFell(t *tick) bool {
+	if within(t.now, j.plannedAt, min(retryEvery, j.rules.ScaleDownDelay/2)) {
+		return false
+	}
+	floor, wanted := j.shrinkFloor(t), j.verdict.holdsUpTo*j.tolerated()
+	return floor < 0.8*j.plannedFloor || floor <= wanted && wanted < j.plannedFloor
 }
 
 // level is the present arrival rate, as the forecast takes it.

@@ -122,3 +122,15 @@ func TestTheRoomToCatchUpFollowsTheMeasuredRestart(t *testing.T) {
 		})
 	}
 }
+
+func TestAShrinkFollowsSoonOnceASmallPeakHasLeftTheDelay(t *testing.T) {
+	for offset := time.Duration(0); offset < 5*minute; offset += minute {
+		t.Run(offset.String(), func(t *testing.T) {
+			// Ten subtasks carry the load, and the peak needs twelve.
+			fall := 30*minute + offset
+			s := newScenario(t, levels(from(0, 17_000), from(fall-90*time.Second, 10_500), from(fall, 8800), until(hour))).working(jobmodel.Rebalance, 20)
+			o := s.policy("defaults: {scaleDown: {delay: 1m}, rescaleCost: 1m}").run()
+			o.check(o.sizeAt(fall+6*minute).TaskManagers <= 12, "ran at %v", o.Changes)
+		})
+	}
+}
