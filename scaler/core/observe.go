@@ -19,8 +19,8 @@ const (
 	// warmUp is how long a restarted JVM spends CPU on compiling and restoring.
 	warmUp   = 2 * time.Minute
 	keptPast = 288
-	// replayedPerTick is the history of 25 jobs.
-	replayedPerTick = 25 * forecast.ReplayedSteps
+	// replayedPerTick is the history of 15 jobs.
+	replayedPerTick = 15 * forecast.ReplayedSteps
 )
 
 // observe measures the job and learns from it.

@@ -39,10 +39,10 @@ func TestManyForecastsAreRebuiltInTurnAndTheGuardDoesNotWait(t *testing.T) {
 	if !guardedAt(long).Equal(guardedAt(short)) {
 		t.Errorf("the guard acted at %s, and at %s with nothing to rebuild", guardedAt(long), guardedAt(short))
 	}
-	if planned(short) != jobs || planned(long) > 7*25+1 {
+	if planned(short) != jobs || planned(long) > 7*15+1 {
 		t.Errorf("after seven ticks %d jobs have a plan, and %d with nothing to rebuild", planned(long), planned(short))
 	}
-	if long.run(time.Minute); planned(long) != jobs {
-		t.Errorf("a minute later, %d jobs have a plan", planned(long))
+	if long.run(2 * time.Minute); planned(long) != jobs {
+		t.Errorf("two minutes later, %d jobs have a plan", planned(long))
 	}
 }
