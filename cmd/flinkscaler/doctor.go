@@ -53,7 +53,7 @@ func (f *doctorFlags) run(command *cobra.Command) error {
 		return err
 	}
 	watch.Target, watch.Enrichers = parts.target, append(watch.Enrichers, parts.enrichers...)
-	examiner := doctor.Doctor{Watch: watch, Client: client}
+	examiner := doctor.Doctor{Watch: watch, Client: client, History: sources.history()}
 	if parts.client != nil || parts.noClient != nil {
 		examiner.Permissions = parts.missing
 	}

@@ -50,9 +50,7 @@ func (f *sourceFlags) wire(w *wiring) error {
 	w.OnExit(s.close)
 	w.Collector.SkipCounters = f.fromPrometheus
 	w.Config.Enrichers = append(w.Config.Enrichers, s.enrichers...)
-	if s.prometheus != nil {
-		w.Config.History = outside.History{Client: s.prometheus, Rate: s.rate}
-	}
+	w.Config.History = s.history()
 	return nil
 }
 
@@ -63,6 +61,14 @@ type sources struct {
 	prometheus *prometheus.Client
 	rate       prometheus.Template
 	close      func()
+}
+
+// history is nil without a Prometheus.
+func (s *sources) history() scaler.History {
+	if s.prometheus == nil {
+		return nil
+	}
+	return outside.History{Client: s.prometheus, Rate: s.rate}
 }
 
 func (f *sourceFlags) open(flink *flinkrest.Client) (*sources, error) {

@@ -9,6 +9,7 @@ import (
 	"github.com/flinkscaler/flinkscaler/flinkrest"
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/policies"
+	"github.com/flinkscaler/flinkscaler/scaler"
 )
 
 // Doctor examines one cluster.
@@ -18,6 +19,8 @@ type Doctor struct {
 	// Permissions describes the Kubernetes permissions that are missing, and whether acting requires one of them.
 	// It is nil outside Kubernetes.
 	Permissions func(ctx context.Context) (missing string, required bool, err error)
+	// History is nil without a Prometheus.
+	History scaler.History
 }
 
 // examination is what the checks look at.
@@ -59,6 +62,7 @@ func (d Doctor) Examine(ctx context.Context) (*Report, error) {
 		report.FlinkVersion = version.String()
 	}
 	report.Cluster = append(e.checks(d.Policy != nil), d.checkPermissions(ctx))
+	report.Cluster = append(report.Cluster, d.checkHistory(ctx, e)...)
 	for i := range survey.Jobs {
 		p := &patient{Job: &survey.Jobs[i], cluster: e, rules: e.policy.Job(survey.Jobs[i].Name)}
 		err := d.readDetails(ctx, p)

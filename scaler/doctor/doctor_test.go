@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"regexp"
@@ -48,6 +50,18 @@ type setting struct {
 	edit     func(*metrics.Cluster, *metrics.Job)
 	prepare  func(*doctor.Doctor)
 }
+
+// history is a Prometheus with a rate for each hour.
+type history struct {
+	rates []float64
+	err   error
+}
+
+func (h history) Arrivals(context.Context, metrics.Job) (scaler.Arrivals, error) {
+	return scaler.Arrivals{Step: time.Hour, Rates: h.rates}, h.err
+}
+
+func (h history) setting() setting { return setting{prepare: func(d *doctor.Doctor) { d.History = h }} }
 
 func must[T any](value T, err error) T {
 	if err != nil {
@@ -162,6 +176,9 @@ func TestEachFaultIsNamedWithItsCure(t *testing.T) {
 		`note taskmanagers there is no target`:                              {model: []string{"native", "standalone"}},
 		`WARN budget .* taskManagers.max`:                                   {policy: "defaults: {maxLag: 1m}"},
 		`FAIL budget .* taskManagers.max`:                                   {policy: "defaults: {maxLag: 1m}", edit: func(c *metrics.Cluster, _ *metrics.Job) { c.Target.Configured = true }},
+		`WARN history .* from nothing: unexpected EOF`:                      history{err: io.ErrUnexpectedEOF}.setting(),
+		`note history Prometheus has no arrivals`:                           history{}.setting(),
+		`pass history Prometheus has 2h of the arrivals of "orders"`:        history{rates: []float64{1, math.NaN(), 0}}.setting(),
 		`FAIL permissions get leases`: {prepare: func(d *doctor.Doctor) {
 			d.Permissions = func(context.Context) (string, bool, error) { return "get leases", true, nil }
 		}},
