@@ -35,10 +35,10 @@ func (j *job) act(t *tick) {
 		if j.latest.Reason, j.latest.Message = step.Reason, step.Message; step.Done {
 			j.latest.Kind = decision.Done
 		}
-	case j.droppedFor != "":
-		j.latest.Kind, j.latest.Reason, j.latest.Message = decision.Done, decision.RescaleAbandoned, "the rescale is dropped: "+j.droppedFor
+	case j.ending.Done:
+		j.latest.Kind, j.latest.Reason, j.latest.Message = decision.Done, j.ending.Reason, j.ending.Message
 	}
-	j.droppedFor = ""
+	j.ending = rescale.Step{}
 }
 
 func (j *job) advise(t *tick) {

@@ -14,8 +14,13 @@ func (j *job) followDeployment(t *tick) {
 	if live.StartedAt.IsZero() || memory.ID == live.ID && memory.StartedAt.Equal(live.StartedAt) {
 		return
 	}
-	if memory.Rescale != nil {
-		j.dropRescale("the job was redeployed, or its JobManager restarted")
+	switch {
+	case memory.Rescale == nil:
+	case rescale.RunsAt(live, memory.Rescale.To):
+		// With high availability, bounds that were written outlast the JobManager.
+		j.cutShort(decision.Rescaled, "it came back at its new size after a redeploy, or a restart of its JobManager")
+	default:
+		j.cutShort(decision.RescaleAbandoned, "the rescale is dropped: the job was redeployed, or its JobManager restarted")
 	}
 	if memory.ID != live.ID {
 		memory.Failed, memory.TooSmall = nil, TooSmall{}
@@ -26,10 +31,10 @@ func (j *job) followDeployment(t *tick) {
 	j.nodes, memory.Reversals, t.outcome.Save = nil, nil, true
 }
 
-// dropRescale ends the rescale under way, and leaves act to say so.
-func (j *job) dropRescale(why string) {
-	j.endRecord(decision.RescaleAbandoned, why)
-	j.memory.Rescale, j.droppedFor = nil, why
+// cutShort ends the rescale under way, and leaves act to say so.
+func (j *job) cutShort(result decision.Reason, message string) {
+	j.endRecord(result, message)
+	j.memory.Rescale, j.ending = nil, rescale.Step{Done: true, Reason: result, Message: message}
 }
 
 // followGraph keeps the layout and the size in step with the running job.
@@ -63,7 +68,7 @@ func (j *job) followGraph(t *tick) {
 func (j *job) dropWhatDoesNotFit() {
 	vertices, memory := j.live.Vertices, j.memory
 	if r := memory.Rescale; r != nil && (!fits(r.From, vertices) || !fits(r.To, vertices)) {
-		j.dropRescale("its sizes do not fit the job")
+		j.cutShort(decision.RescaleAbandoned, "the rescale is dropped: its sizes do not fit the job")
 	}
 	if p := memory.Probation; p != nil && (!fits(p.From, vertices) || !fits(p.To, vertices)) {
 		memory.Probation = nil

@@ -39,8 +39,8 @@ type job struct {
 	// advice is why the job gets advice only, if it does.
 	advice   rescale.Obstacle
 	proposal proposal
-	// droppedFor is why the rescale under way was dropped in this tick, if it was.
-	droppedFor string
+	// ending is set in the tick in which something else ends the rescale under way.
+	ending rescale.Step
 	// granted is the slots that the job may have. room, slotsPresent and fallback are as in rescale.View.
 	granted                      int
 	room, slotsPresent, fallback bool

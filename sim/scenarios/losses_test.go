@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
@@ -51,6 +52,20 @@ func TestARescaleCutShortByAFailoverIsSaidToEndAndTriedAgain(t *testing.T) {
 	o := s.run()
 	o.wantSaid(decision.RescaleAbandoned, "JobManager restarted")
 	o.wantCaughtUpAt(89 * minute)
+}
+
+func TestARescaleThatAFailoverCompletesIsNotSaidToBeAbandoned(t *testing.T) {
+	s := newScenario(t, trace.Step(40_000, 120_000, hour, 70*minute))
+	s.Job.Deployment = jobmodel.Standalone
+	grown := s.run().between(hour, 70*minute)[0]
+	// The sidecar sees nothing from just before the restart until the job runs under the new JobManager.
+	failsAt := grown.At.Sub(s.Trace.Start) - time.Second
+	s.edit = func(snapshot *metrics.Snapshot) {
+		if since := snapshot.At.Sub(s.Trace.Start) - failsAt; since >= 0 && since < 90*time.Second {
+			snapshot.Jobs[0] = metrics.Job{ID: snapshot.Jobs[0].ID, Name: snapshot.Jobs[0].Name, Unreadable: "no leader"}
+		}
+	}
+	s.at(failsAt, func(c *cluster.Cluster) { c.RestartJobManager(nil) }).run().wantSaid(decision.Rescaled, "came back at its new size")
 }
 
 func TestTheReplacementOfALostTaskManagerIsNotTakenForSpare(t *testing.T) {
