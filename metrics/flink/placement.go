@@ -13,6 +13,9 @@ func (c *Collector) readPlacement(ctx context.Context) {
 	used, steady := c.slotsInUse()
 	idle := -used
 	for _, tm := range taskManagers {
+		if tm.Slots < 1 || tm.FreeSlots < 0 || tm.FreeSlots > tm.Slots {
+			return // With one count missing or wrong, the others prove nothing.
+		}
 		idle += tm.Slots - tm.FreeSlots
 	}
 	var doubtful []*metrics.TaskManager

@@ -49,6 +49,8 @@ func (j *job) doubtsShrinking(t *tick) proposal {
 	switch reading := j.reading(); {
 	case !reading.LagKnown && reading.ReadRate == 0, !reading.LagComplete && reading.HeldUp():
 		return hold(decision.MetricsUnknown, "the sources report no backlog, so the job is not shown to be keeping up")
+	case j.partitionsFalling():
+		return hold(decision.Measuring, "a source shows fewer partitions than before, and may not have shown them all yet")
 	case within(t.now, j.strainedAt, strainShows):
 		return hold(decision.CatchingUp, "it has had a backlog, or no time to spare, within the last "+words.Duration(strainShows))
 	case j.memory.Model.CPUPerRecord == 0 && !t.pool.shared && t.cluster.Load.CPU.Value > 0.5 && j.upFor(t) < warmUp+time.Minute:

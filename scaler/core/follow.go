@@ -99,6 +99,16 @@ func (j *job) followPartitions(t *tick) (changed bool) {
 	return changed
 }
 
+// partitionsFalling reports whether a lower count waits to be believed.
+func (j *job) partitionsFalling() bool {
+	for i := range j.live.Vertices {
+		if count := j.live.Vertices[i].Source.Partitions.Value; count > 0 && count < j.memory.Model.Vertices[i].Partitions {
+			return true
+		}
+	}
+	return false
+}
+
 // followTopics keeps the arrival history with the topics: a job that is renamed or pointed elsewhere takes theirs.
 func (j *job) followTopics(t *tick) {
 	var topics []string

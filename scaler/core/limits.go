@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
+	"github.com/flinkscaler/flinkscaler/scaler/model"
 )
 
 // writtenLimits are those that force a move, as far as Flink allows.
@@ -66,6 +67,8 @@ func (j *job) withinLimits(from, to decision.Size) decision.Size {
 		to.Vertices[i].Parallelism = min(max(wanted, min(least, was)), max(most, was))
 		raised += max(to.Vertices[i].Parallelism-wanted, 0)
 	}
-	to.Slots = min(to.Slots+raised, max(from.Slots, to.Slots))
+	if to.Slots += raised; len(j.nodes) == len(to.Vertices) {
+		to.Slots = model.Slots(j.nodes, func(i int) int { return to.Vertices[i].Parallelism })
+	}
 	return to
 }

@@ -229,6 +229,10 @@ func (w *world) whyWrong() string {
 		return ""
 	}
 	size, paid, rules := w.cluster.Parallelism(), w.cluster.TaskManagers(), w.policy.Job(w.job.Name)
+	if w.job.Deployment == jobmodel.Native {
+		// There Flink places the tasks, and no write can keep it from spreading them after a loss.
+		paid = w.cluster.Graph().TaskManagersFor(size)
+	}
 	for i, vertex := range w.job.Vertices {
 		if limits := rules.Vertex(vertex.Name, w.Now()).Parallelism; limits.MaxWritten && size[i] > limits.Max || limits.MinWritten && size[i] < limits.Min {
 			return fmt.Sprintf("%q runs at %d", vertex.Name, size[i])
