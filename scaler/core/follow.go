@@ -8,19 +8,17 @@ import (
 	"github.com/flinkscaler/flinkscaler/scaler/rescale"
 )
 
+const droppedByRestart = "the rescale is dropped: the job was redeployed, or its JobManager restarted"
+
 // followDeployment drops what belonged to an earlier deployment, or to the JobManager before its restart.
 func (j *job) followDeployment(t *tick) {
 	live, memory := j.live, j.memory
 	if live.StartedAt.IsZero() || memory.ID == live.ID && memory.StartedAt.Equal(live.StartedAt) {
 		return
 	}
-	switch {
-	case memory.Rescale == nil:
-	case rescale.RunsAt(live, memory.Rescale.To):
-		// With high availability, bounds that were written outlast the JobManager.
-		j.cutShort(decision.Rescaled, "it came back at its new size after a redeploy, or a restart of its JobManager")
-	default:
-		j.cutShort(decision.RescaleAbandoned, "the rescale is dropped: the job was redeployed, or its JobManager restarted")
+	if memory.Rescale != nil {
+		j.endRecord(decision.RescaleAbandoned, droppedByRestart)
+		j.interrupted, memory.Rescale = memory.Rescale, nil
 	}
 	if memory.ID != live.ID {
 		memory.Failed, memory.TooSmall = nil, TooSmall{}
@@ -31,6 +29,18 @@ func (j *job) followDeployment(t *tick) {
 	j.nodes, memory.Reversals, t.outcome.Save = nil, nil, true
 }
 
+// concludeInterrupted needs a running job: with high availability, bounds that were written outlast the JobManager.
+func (j *job) concludeInterrupted() {
+	switch {
+	case j.interrupted == nil:
+	case rescale.RunsAt(j.live, j.interrupted.To):
+		j.cutShort(decision.Rescaled, "it came back at its new size after a redeploy, or a restart of its JobManager")
+	default:
+		j.cutShort(decision.RescaleAbandoned, droppedByRestart)
+	}
+	j.interrupted = nil
+}
+
 // cutShort ends the rescale under way, and leaves act to say so.
 func (j *job) cutShort(result decision.Reason, message string) {
 	j.endRecord(result, message)
@@ -39,6 +49,7 @@ func (j *job) cutShort(result decision.Reason, message string) {
 
 // followGraph keeps the layout and the size in step with the running job.
 func (j *job) followGraph(t *tick) {
+	j.concludeInterrupted()
 	vertices, memory := j.live.Vertices, j.memory
 	sameVertices := len(j.nodes) == len(vertices) && len(memory.Model.Vertices) == len(vertices)
 	for i := 0; sameVertices && i < len(vertices); i++ {

@@ -39,6 +39,8 @@ type job struct {
 	// advice is why the job gets advice only, if it does.
 	advice   rescale.Obstacle
 	proposal proposal
+	// interrupted is a rescale of the deployment before, until the job is seen to run again.
+	interrupted *rescale.Rescale
 	// ending is set in the tick in which something else ends the rescale under way.
 	ending rescale.Step
 	// granted is the slots that the job may have. room, slotsPresent and fallback are as in rescale.View.

@@ -58,11 +58,13 @@ func TestARescaleThatAFailoverCompletesIsNotSaidToBeAbandoned(t *testing.T) {
 	s := newScenario(t, trace.Step(40_000, 120_000, hour, 70*minute))
 	s.Job.Deployment = jobmodel.Standalone
 	grown := s.run().between(hour, 70*minute)[0]
-	// The sidecar sees nothing from just before the restart until the job runs under the new JobManager.
+	// The sidecar sees nothing from just before the restart until the new JobManager is starting the job.
 	failsAt := grown.At.Sub(s.Trace.Start) - time.Second
 	s.edit = func(snapshot *metrics.Snapshot) {
-		if since := snapshot.At.Sub(s.Trace.Start) - failsAt; since >= 0 && since < 90*time.Second {
+		if since := snapshot.At.Sub(s.Trace.Start) - failsAt; since >= 0 && since < 20*time.Second {
 			snapshot.Jobs[0] = metrics.Job{ID: snapshot.Jobs[0].ID, Name: snapshot.Jobs[0].Name, Unreadable: "no leader"}
+		} else if since >= 0 && since < 40*time.Second {
+			snapshot.Jobs[0].State, snapshot.Jobs[0].Vertices = metrics.JobStarting, nil
 		}
 	}
 	s.at(failsAt, func(c *cluster.Cluster) { c.RestartJobManager(nil) }).run().wantSaid(decision.Rescaled, "came back at its new size")
