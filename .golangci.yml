@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, peer, fidelity, rivals]
+  build-tags: [e2e, peer, fidelity, rivals, soak]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, errorlint, intrange, misspell, nilerr, unconvert, unparam, usestdlibvars]

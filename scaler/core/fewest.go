@@ -39,9 +39,9 @@ func (j *job) fewestSlots(t *tick) (slots int, why proposal) {
 		keep(int(math.Ceil(float64(held)*(1-j.heapRoom.Max())/maxHeap)), decision.MemoryLimit,
 			"the state would not fit the heap of fewer TaskManagers; raise taskmanager.memory.process.size, or use RocksDB")
 	}
-	if j.memory.Model.CPUPerRecord == 0 && !t.pool.shared {
+	if j.memory.Model.CPUPerRecord == 0 && j.cpuRoom.Covered() > 0 {
 		// A light load teaches nothing, as it may be the JVM's own. It may also all move to the TaskManagers that stay.
-		keep(int(math.Ceil(float64(held)*load.CPU.Or(0)/j.rules.MaxCPU)), decision.NotWorthIt, "its CPU load might pass maxCPU on fewer TaskManagers")
+		keep(int(math.Ceil(float64(held)*(1-j.cpuRoom.Max())/j.rules.MaxCPU)), decision.NotWorthIt, "its CPU load might pass maxCPU on fewer TaskManagers")
 	}
 	if load.GC.Or(0) > maxGC {
 		keep(held, decision.MemoryLimit, "a TaskManager spends over 10% of its time on garbage collection; raise taskmanager.memory.process.size")

@@ -72,7 +72,9 @@ func (j *job) followGraph(t *tick) {
 	if !sameVertices || !rescale.RunsAt(j.live, memory.Size) {
 		memory.Size = j.sizeOf(t, func(i int) int { return vertices[i].Parallelism })
 		j.planDue, j.hotSince, j.verdict = true, time.Time{}, proposal{}
-		j.heapRoom.Clear() // The room that more TaskManagers had is gone.
+		// The room that more TaskManagers had is gone.
+		j.heapRoom.Clear()
+		j.cpuRoom.Clear()
 	}
 }
 

@@ -59,8 +59,9 @@ type load struct {
 	capacity   float64
 	bottleneck int
 	measuredAt time.Time
-	// peak is the highest rate within scaleDown.delay, and heapRoom the most free heap within ten minutes.
-	peak, heapRoom measure.Peak
+	// peak is the highest rate within scaleDown.delay, heapRoom the most free heap within ten minutes,
+	// and cpuRoom the most free CPU of the last minute, once the JVMs have warmed up.
+	peak, heapRoom, cpuRoom measure.Peak
 	// flatOutShare is the most of its predicted capacity that the job has read of late, for as long as it runs flat out.
 	flatOutShare measure.Peak
 	// hotSince is when the job began to run too hot to be left so, and risingSince when its rate last began to leap.

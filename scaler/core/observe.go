@@ -15,6 +15,7 @@ const (
 	longestGap = 5 * time.Minute
 	// longestPause is the most that a job may go unread while a rescale is timed.
 	longestPause = 90 * time.Second
+	cpuWindow    = time.Minute
 	heapWindow   = 10 * time.Minute
 	// warmUp is how long a restarted JVM spends CPU on compiling and restoring.
 	warmUp   = 2 * time.Minute
@@ -95,6 +96,7 @@ func (j *job) recordLoad(t *tick) {
 		j.heapRoom.Add(t.now, 1-heap, heapWindow, longestGap)
 	}
 	if cpu, ok := load.CPU.Get(); ok && !t.pool.shared && j.upFor(t) > warmUp {
+		j.cpuRoom.Add(t.now, 1-cpu, cpuWindow, longestGap)
 		j.memory.Model.LearnCPU(cpu, float64(j.held())/float64(t.pool.slotsPerTaskManager), reading.ReadRate)
 	}
 }

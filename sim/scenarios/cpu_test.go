@@ -3,6 +3,7 @@ package scenarios
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
@@ -109,4 +110,22 @@ func TestAFirstStepThatAddsNoCoresIsNotUndone(t *testing.T) {
 	o.wantNeverSaid(decision.UndoNoGain)
 	o.check(o.sizeAt(hour).TaskManagers == 3, "ran at %v", o.path("source"))
 	o.wantCaughtUp()
+}
+
+func TestTheJVMsOwnCPULoadDoesNotCutAShrinkShort(t *testing.T) {
+	for name, load := range map[string]func(up time.Duration) float64{
+		"warming up": func(up time.Duration) float64 { return max(0.45-up.Minutes()/10, 0.02) },
+		"in spikes":  func(up time.Duration) float64 { return []float64{0.02, 0.28, 0.28}[int(up.Seconds())/10%3] },
+	} {
+		for _, delay := range []string{"30s", "10m"} {
+			t.Run(name+", "+delay, func(t *testing.T) {
+				s := newScenario(t, trace.Constant(1500, hour)).working(jobmodel.Rebalance, 16).on(2, 2).policy("defaults: {scaleDown: {delay: " + delay + "}}")
+				s.edit = func(snapshot *metrics.Snapshot) {
+					job := &snapshot.Jobs[0]
+					snapshot.Cluster.Load.CPU = metrics.Some(load(job.Now.Sub(job.RunningSince)))
+				}
+				s.run().wantPath("work", 16, 2)
+			})
+		}
+	}
 }
