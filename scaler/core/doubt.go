@@ -36,6 +36,12 @@ func (j *job) doubtsRate(t *tick, lag float64) bool {
 // justStarted reports whether the samples may still understate the load, because the source's reader is filling up.
 func (j *job) justStarted() bool { return j.reading().Seconds < 25 }
 
+// caughtUpUnseen reports whether the busy times still hold a catch-up that ended before the first arrival rate was known.
+func (j *job) caughtUpUnseen(t *tick) bool {
+	reading := j.reading()
+	return j.upFor(t) < warmUp+strainShows && reading.MinuteReadRate > 1.25*reading.MinuteRate
+}
+
 // shrinkFloor is the rate that a smaller size must carry. It is +Inf while there is doubt or a backlog.
 func (j *job) shrinkFloor(t *tick) float64 {
 	if j.doubtsShrinking(t).reason != "" {
@@ -51,7 +57,7 @@ func (j *job) doubtsShrinking(t *tick) proposal {
 		return hold(decision.MetricsUnknown, "the sources report no backlog, so the job is not shown to be keeping up")
 	case j.partitionsFalling():
 		return hold(decision.Measuring, "a source shows fewer partitions than before, and may not have shown them all yet")
-	case within(t.now, j.strainedAt, strainShows):
+	case within(t.now, j.strainedAt, strainShows), j.caughtUpUnseen(t):
 		return hold(decision.CatchingUp, "it has had a backlog, or no time to spare, within the last "+words.Duration(strainShows))
 	case j.memory.Model.CPUPerRecord == 0 && !t.pool.shared && t.cluster.Load.CPU.Value > 0.5 && j.upFor(t) < warmUp+time.Minute:
 		return hold(decision.ScaleDownDelay, "the CPU that it needs has not been measured yet")

@@ -8,6 +8,7 @@ import (
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
+	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
 	"github.com/flinkscaler/flinkscaler/sim/trace"
 )
 
@@ -68,4 +69,15 @@ func TestALongRestoreIsWaitedOut(t *testing.T) {
 	o.check(o.actions == 0, "%d writes", o.actions)
 	o.wantSaid(decision.JobNotRunning, "not all running")
 	o.wantNeverSaid(decision.MetricsUnknown)
+}
+
+// The backlog gauge takes in the subtasks one by one, and no arrival rate follows from it meanwhile.
+func TestACatchUpThatEndsBeforeTheLoadIsKnownIsNotTakenForWhatAVertexNeeds(t *testing.T) {
+	s := newScenario(t, trace.Constant(500, 20*minute)).working(jobmodel.Rebalance, 8).policy("defaults: {scaleDown: {delay: 20s}, rescaleCost: 10s}")
+	s.Options.Backlog = 12 * minute
+	s.editSource(func(at time.Duration, source *metrics.Vertex) {
+		if at < 55*time.Second {
+			source.Source.PendingSubtasks = 2 + int(at.Seconds())
+		}
+	}).run().wantPath("work", 8, 1)
 }
