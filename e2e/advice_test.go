@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -35,7 +36,7 @@ func testNoPolicyAndDryRun(t *testing.T, c *cluster) {
 func expectAdviceOnly(t *testing.T, sidecar *stack.Sidecar, job *fedJob, reason string, grace time.Duration) (advice stack.LogLine) {
 	t.Helper()
 	await(t, func() error {
-		for _, advice = range must(sidecar.Log())(t) {
+		for _, advice = range e2etest.Must(sidecar.Log())(t) {
 			if advice.Job == job.Name && advice.Reason == reason && advice.ToSlots > advice.FromSlots {
 				return nil
 			}

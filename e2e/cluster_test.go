@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -26,24 +27,24 @@ type cluster struct {
 
 // openCluster starts Kafka, and prepares a Flink cluster without starting it.
 func openCluster(t *testing.T, release stack.Release) *cluster {
-	s := must(stack.Open(t.Context(), release.Name))(t)
+	s := e2etest.Must(stack.Open(t.Context(), release.Name))(t)
 	t.Cleanup(s.Close)
 	t.Log("logs are in", s.Dir)
-	kafka := must(s.StartKafka(t.Context(), stack.KafkaOptions{}))(t)
-	flink := must(s.NewFlink(t.Context(), stack.FlinkOptions{Release: release, Kafka: kafka, Slots: 32}))(t)
+	kafka := e2etest.Must(s.StartKafka(t.Context(), stack.KafkaOptions{}))(t)
+	flink := e2etest.Must(s.NewFlink(t.Context(), stack.FlinkOptions{Release: release, Kafka: kafka, Slots: 32}))(t)
 	return &cluster{s, kafka, flink}
 }
 
 func (c *cluster) start(t *testing.T, scheduler stack.Scheduler, taskManagers int) []*stack.Process {
 	c.flink.Options.Scheduler = scheduler
-	check(t, c.flink.Configure())
-	return must(c.flink.StartAll(t.Context(), taskManagers))(t)
+	e2etest.Check(t, c.flink.Configure())
+	return e2etest.Must(c.flink.StartAll(t.Context(), taskManagers))(t)
 }
 
 // sidecar starts one that must run to the end of the test, and then exit cleanly on SIGTERM.
 func (c *cluster) sidecar(t *testing.T, opts stack.SidecarOptions) *stack.Sidecar {
 	opts.FlinkURL = c.flink.URL
-	sidecar := must(c.stack.StartSidecar(t.Context(), opts))(t)
+	sidecar := e2etest.Must(c.stack.StartSidecar(t.Context(), opts))(t)
 	t.Cleanup(func() {
 		select {
 		case <-sidecar.Done():
@@ -63,7 +64,7 @@ func (c *cluster) sidecar(t *testing.T, opts stack.SidecarOptions) *stack.Sideca
 // ownLog is a sidecar's log without the lines about the other scenarios' jobs.
 func ownLog(t *testing.T, sidecar *stack.Sidecar) string {
 	var own strings.Builder
-	for line := range strings.Lines(string(must(os.ReadFile(sidecar.LogPath))(t))) {
+	for line := range strings.Lines(string(e2etest.Must(os.ReadFile(sidecar.LogPath))(t))) {
 		if !strings.Contains(line, `"ModeOff"`) {
 			own.WriteString(line)
 		}
@@ -93,26 +94,10 @@ func awaitRetries(t *testing.T, sidecar *stack.Sidecar) {
 		}
 		return nil
 	})
-	check(t, sidecar.Healthy(t.Context()))
+	e2etest.Check(t, sidecar.Healthy(t.Context()))
 }
 
 func await(t *testing.T, condition func() error) {
 	t.Helper()
-	check(t, stack.Await(t.Context(), patience, condition))
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// must unwraps a value and an error: must(os.Open(name))(t).
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
+	e2etest.Check(t, stack.Await(t.Context(), patience, condition))
 }

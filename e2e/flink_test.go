@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
 func TestFlink(t *testing.T) {
-	for _, release := range must(stack.ChosenReleases())(t) {
+	for _, release := range e2etest.Must(stack.ChosenReleases())(t) {
 		t.Run(release.Name, func(t *testing.T) { testRelease(t, release) })
 	}
 }

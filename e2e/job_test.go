@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -31,7 +32,7 @@ type fedJob struct {
 
 // feed makes a job's topics and starts a load that ends with the test.
 func (c *cluster) feed(t *testing.T, job stack.Job, rate float64) *fedJob {
-	load := must(c.kafka.Feed(t.Context(), job, partitions, rate))(t)
+	load := e2etest.Must(c.kafka.Feed(t.Context(), job, partitions, rate))(t)
 	t.Cleanup(func() { load.SetRate(0) })
 	return &fedJob{Job: job, cluster: c, load: load, rate: rate}
 }
@@ -48,8 +49,8 @@ func (c *cluster) launch(t *testing.T, job stack.Job, rate float64) *fedJob {
 // submit runs the job until the test ends.
 func (j *fedJob) submit(t *testing.T) {
 	flink := j.cluster.flink
-	id := must(flink.Submit(t.Context(), j.Job))(t)
-	watch := must(flink.Watch(t.Context(), id))(t)
+	id := e2etest.Must(flink.Submit(t.Context(), j.Job))(t)
+	watch := e2etest.Must(flink.Watch(t.Context(), id))(t)
 	j.id, j.Watch = id, watch
 	t.Cleanup(func() {
 		t.Logf("%s ran at %v", j.Name, watch.Runs())
@@ -94,7 +95,7 @@ func (j *fedJob) awaitDrained(t *testing.T) {
 // awaitWriting waits until the job has written more than it has now.
 func (j *fedJob) awaitWriting(t *testing.T) {
 	t.Helper()
-	before := must(j.cluster.kafka.Written(t.Context(), j.OutputTopic()))(t)
+	before := e2etest.Must(j.cluster.kafka.Written(t.Context(), j.OutputTopic()))(t)
 	await(t, func() error {
 		written, err := j.cluster.kafka.Written(t.Context(), j.OutputTopic())
 		if err == nil && written == before {
@@ -107,8 +108,8 @@ func (j *fedJob) awaitWriting(t *testing.T) {
 // finish ends the load, and fails unless a stateful job's counts come to exactly what was produced.
 func (j *fedJob) finish(t *testing.T) stack.Output {
 	t.Helper()
-	produced := must(j.load.Stop(t.Context()))(t)
-	return must(j.cluster.kafka.AwaitOutput(t.Context(), j.Job, produced, patience))(t)
+	produced := e2etest.Must(j.load.Stop(t.Context()))(t)
+	return e2etest.Must(j.cluster.kafka.AwaitOutput(t.Context(), j.Job, produced, patience))(t)
 }
 
 func (j *fedJob) expectSourceAtDivisors(t *testing.T) {

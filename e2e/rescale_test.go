@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -113,7 +114,7 @@ func testHiddenLag(t *testing.T, c *cluster) {
 func testRedeploys(t *testing.T, job *fedJob) {
 	job.submit(t)
 	job.awaitGrowth(t)
-	check(t, job.cluster.flink.Cancel(t.Context(), job.id))
+	e2etest.Check(t, job.cluster.flink.Cancel(t.Context(), job.id))
 	job.submit(t)
 	job.awaitGrowth(t)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/sim"
 	"github.com/flinkscaler/flinkscaler/sim/cluster"
 )
@@ -14,7 +15,7 @@ import (
 func agree(t *testing.T, r *record, c *sim.Case, controller sim.Controller) sim.Result {
 	c.Trace = c.Trace.Head(duration(r.Seconds))
 	result, err := sim.Run(t.Context(), c, controller, nil)
-	check(t, err)
+	e2etest.Check(t, err)
 	want, got := r.figures(c.Job.TaskManager.Slots), figures{result.SlotHours, result.MaxLagSeconds, result.Rescales}
 	t.Logf("Flink %s: %s\n%s", r.Flink, want, story(r.Runs, r.Lag))
 	t.Logf("simulator: %s\n%s", got, story(runsOf(c, &result), lagOf(&result)))

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/policies"
 	"github.com/flinkscaler/flinkscaler/sim"
@@ -13,13 +14,6 @@ import (
 )
 
 const policyPath = "testdata/policy.yaml"
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
@@ -34,9 +28,9 @@ func traceOf(start time.Time, load []point) *trace.Trace {
 // modelOf is the real job under a recorded load, for the simulator.
 func modelOf(t *testing.T, r *record) *sim.Case {
 	job, err := jobmodel.Load("testdata/job.yaml")
-	check(t, err)
+	e2etest.Check(t, err)
 	policy, err := policies.Load(policyPath)
-	check(t, err)
+	e2etest.Check(t, err)
 	// The harness scales buffers and fetches down with the rates: twenty buffers of eight records, and 32 records a partition.
 	options := cluster.Options{NetworkBuffer: metrics.Some(160.0), Prefetched: metrics.Some(600.0)}
 	return &sim.Case{Job: job, Trace: traceOf(r.Start, r.Load), Policy: policy, Options: options}

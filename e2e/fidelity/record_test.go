@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 )
 
 var recordPath = flag.String("record", "testdata/record.json", "the real run to compare with")
@@ -57,9 +59,9 @@ type lease struct {
 
 func loadRecord(t *testing.T) *record {
 	text, err := os.ReadFile(*recordPath)
-	check(t, err)
+	e2etest.Check(t, err)
 	var r record
-	check(t, json.Unmarshal(text, &r))
+	e2etest.Check(t, json.Unmarshal(text, &r))
 	return &r
 }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 	"github.com/flinkscaler/flinkscaler/sim/sidecar"
 )
@@ -48,7 +49,7 @@ func TestRealRun(t *testing.T) {
 	}
 	model := modelOf(t, &record{Start: e.start, Load: load})
 	arrivals, err := model.Job.Arrivals(model.Trace)
-	check(t, err)
+	e2etest.Check(t, err)
 	rate, nextSave := arrivals[0].Cursor(), time.Duration(0)
 	for elapsed := time.Since(e.start); elapsed < tr.Duration(); elapsed = time.Since(e.start) {
 		e.feed.SetRate(rate.Rate(elapsed.Seconds()))
@@ -81,44 +82,44 @@ func compare(t *testing.T, r *record) {
 func startExperiment(t *testing.T) *experiment {
 	ctx, cancel := context.WithCancel(t.Context())
 	release, err := stack.FindRelease("2.2")
-	check(t, err)
+	e2etest.Check(t, err)
 	policy, err := os.ReadFile(policyPath)
-	check(t, err)
+	e2etest.Check(t, err)
 	s, err := stack.Open(ctx, "fidelity")
 	t.Cleanup(cancel)
-	check(t, err)
+	e2etest.Check(t, err)
 	t.Cleanup(s.Close)
 	t.Logf("logs and record.json are in %s", s.Dir)
 
 	e := &experiment{T: t, stack: s}
 	binary, err := s.Binary(ctx)
-	check(t, err)
+	e2etest.Check(t, err)
 	kafka, err := s.StartKafka(ctx, stack.KafkaOptions{})
-	check(t, err)
+	e2etest.Check(t, err)
 	e.feed, err = kafka.Feed(ctx, job, 12, 1)
-	check(t, err)
+	e2etest.Check(t, err)
 	e.reads, err = followReads(ctx, kafka)
-	check(t, err)
+	e2etest.Check(t, err)
 	e.flink, err = s.NewFlink(ctx, stack.FlinkOptions{Release: release, Kafka: kafka, Application: &job})
-	check(t, err)
+	e2etest.Check(t, err)
 	processes, err := e.flink.StartAll(ctx, 1)
-	check(t, err)
+	e2etest.Check(t, err)
 	id, err := e.flink.FindJob(ctx, job.Name)
-	check(t, err)
+	e2etest.Check(t, err)
 	e.details, err = e.flink.AwaitRunning(ctx, id)
-	check(t, err)
+	e2etest.Check(t, err)
 	e.fleet, err = newFleet(s, e.flink, processes[1])
-	check(t, err)
+	e2etest.Check(t, err)
 
 	// The simulated job starts warm and with no backlog, so the real one must too.
 	e.feed.SetRate(load[0].Rate)
 	warm := time.Now().Add(12 * time.Second)
-	check(t, stack.Await(ctx, time.Minute, func() error { return e.reads.allReadUpTo(warm) }))
+	e2etest.Check(t, stack.Await(ctx, time.Minute, func() error { return e.reads.allReadUpTo(warm) }))
 	e.start = time.Now()
 	e.sidecar, err = s.StartSidecar(ctx, stack.SidecarOptions{
 		FlinkURL: e.flink.URL, Binary: binary, Policy: string(policy), Env: e.fleet.env(), Args: []string{"--log-level", "debug"},
 	})
-	check(t, err)
+	e2etest.Check(t, err)
 	return e
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -58,22 +59,22 @@ type cluster struct {
 func startCluster(t *testing.T, release stack.Release) *cluster {
 	ctx := t.Context()
 	c := &cluster{t: t, workers: map[string]*stack.Process{}, killed: map[victim]int{}, aimed: map[victim]int{}}
-	c.stack = must(stack.Open(ctx, "soak"))(t)
+	c.stack = e2etest.Must(stack.Open(ctx, "soak"))(t)
 	t.Cleanup(c.stack.Close)
 	t.Logf("Flink %s; logs are in %s", release.Version, c.stack.Dir)
-	c.kafka = must(c.stack.StartKafka(ctx, stack.KafkaOptions{}))(t)
-	for _, flink := range must(c.stack.NewHAFlink(ctx, stack.FlinkOptions{Release: release, Kafka: c.kafka, Slots: slotsEach}, 2))(t) {
-		c.members = append(c.members, &member{Flink: flink, process: must(flink.StartMember())(t)})
+	c.kafka = e2etest.Must(c.stack.StartKafka(ctx, stack.KafkaOptions{}))(t)
+	for _, flink := range e2etest.Must(c.stack.NewHAFlink(ctx, stack.FlinkOptions{Release: release, Kafka: c.kafka, Slots: slotsEach}, 2))(t) {
+		c.members = append(c.members, &member{Flink: flink, process: e2etest.Must(flink.StartMember())(t)})
 		c.awaitAnswer(flink)
 	}
 	for range taskManagers {
 		c.startTaskManager()
 	}
-	c.load = must(c.kafka.Feed(ctx, job, partitions, 0))(t)
-	c.jobID = must(c.flink().Submit(ctx, job))(t)
-	c.sourceID = must(c.flink().Job(ctx, c.jobID))(t).Vertices[0].ID
+	c.load = e2etest.Must(c.kafka.Feed(ctx, job, partitions, 0))(t)
+	c.jobID = e2etest.Must(c.flink().Submit(ctx, job))(t)
+	c.sourceID = e2etest.Must(c.flink().Job(ctx, c.jobID))(t).Vertices[0].ID
 	for _, m := range c.members {
-		m.watch = must(m.Watch(ctx, c.jobID))(t)
+		m.watch = e2etest.Must(m.Watch(ctx, c.jobID))(t)
 	}
 	c.load.SetRate(lowRate)
 	c.startSidecar()
@@ -89,7 +90,7 @@ func (c *cluster) logf(format string, args ...any) {
 
 func (c *cluster) await(condition func() error) {
 	c.t.Helper()
-	check(c.t, stack.Await(c.t.Context(), patience, condition))
+	e2etest.Check(c.t, stack.Await(c.t.Context(), patience, condition))
 }
 
 func (c *cluster) awaitAnswer(flink *stack.Flink) {
@@ -103,11 +104,11 @@ func (c *cluster) awaitAnswer(flink *stack.Flink) {
 func (c *cluster) startTaskManager() {
 	c.started++
 	id := fmt.Sprint("tm-", c.started)
-	c.workers[id] = must(c.flink().StartTaskManager(c.t.Context(), id))(c.t)
+	c.workers[id] = e2etest.Must(c.flink().StartTaskManager(c.t.Context(), id))(c.t)
 }
 
 func (c *cluster) startSidecar() {
-	c.sidecar = must(c.stack.StartSidecar(c.t.Context(), stack.SidecarOptions{FlinkURL: c.members[0].URL, Policy: policy}))(c.t)
+	c.sidecar = e2etest.Must(c.stack.StartSidecar(c.t.Context(), stack.SidecarOptions{FlinkURL: c.members[0].URL, Policy: policy}))(c.t)
 	c.proxies = append(c.proxies, c.sidecar.Proxy)
 }
 
@@ -123,7 +124,7 @@ func (c *cluster) kill(v victim) {
 	case sidecar:
 		c.killSidecar()
 	}
-	must(c.flink().AwaitRunning(c.t.Context(), c.jobID))(c.t)
+	e2etest.Must(c.flink().AwaitRunning(c.t.Context(), c.jobID))(c.t)
 	c.logf("recovered from the loss of a %s in %.0f s", v, time.Since(killedAt).Seconds())
 }
 
@@ -163,13 +164,13 @@ func (c *cluster) killTaskManager() {
 func (c *cluster) killLeader() {
 	old := c.members[c.leader]
 	c.leader = 1 - c.leader
-	terms := must(c.flink().Terms())(c.t)
+	terms := e2etest.Must(c.flink().Terms())(c.t)
 	c.logf("killing the leader, %s", old.process.Name)
 	old.process.Kill()
 	time.Sleep(downFor)
-	old.process = must(old.StartMember())(c.t)
+	old.process = e2etest.Must(old.StartMember())(c.t)
 	c.await(func() error {
-		if must(c.flink().Terms())(c.t) == terms {
+		if e2etest.Must(c.flink().Terms())(c.t) == terms {
 			return errors.New("the standby has not taken the lead")
 		}
 		return nil
@@ -206,7 +207,7 @@ func (c *cluster) killSidecar() {
 
 // logged returns the decisions of one kind from the log, which every sidecar of the run appends to.
 func (c *cluster) logged(kind string) []stack.LogLine {
-	return slices.DeleteFunc(must(c.sidecar.Log())(c.t), func(line stack.LogLine) bool { return line.Kind != kind })
+	return slices.DeleteFunc(e2etest.Must(c.sidecar.Log())(c.t), func(line stack.LogLine) bool { return line.Kind != kind })
 }
 
 // runs lists the job's runs as either JobManager has shown them.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"path/filepath"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -57,7 +58,7 @@ func (c *cluster) expect(what string, condition func() error) {
 }
 
 func (c *cluster) expectExactCounts() {
-	produced := must(c.load.Stop(c.t.Context()))(c.t)
+	produced := e2etest.Must(c.load.Stop(c.t.Context()))(c.t)
 	output, err := c.kafka.AwaitOutput(c.t.Context(), job, produced, patience)
 	if err != nil {
 		c.t.Error(err)
@@ -71,7 +72,7 @@ func (c *cluster) expectExactCounts() {
 }
 
 func (c *cluster) expectSafeBounds() {
-	vertices := must(c.flink().Job(c.t.Context(), c.jobID))(c.t).Vertices
+	vertices := e2etest.Must(c.flink().Job(c.t.Context(), c.jobID))(c.t).Vertices
 	written := 0
 	for _, proxy := range c.proxies {
 		for _, write := range proxy.Writes() {
@@ -82,7 +83,7 @@ func (c *cluster) expectSafeBounds() {
 			var bounds map[string]struct {
 				Parallelism struct{ LowerBound, UpperBound int }
 			}
-			check(c.t, json.Unmarshal([]byte(write.Body), &bounds))
+			e2etest.Check(c.t, json.Unmarshal([]byte(write.Body), &bounds))
 			for i, vertex := range vertices {
 				b := bounds[vertex.ID].Parallelism
 				if b.LowerBound != 1 || b.UpperBound < 1 || b.UpperBound > taskManagers*slotsEach || i == 0 && partitions%b.UpperBound != 0 {
@@ -127,7 +128,7 @@ var untrue = map[string]bool{
 
 func (c *cluster) expectTrueReasons() {
 	reasons := map[string]int{}
-	for _, line := range must(c.sidecar.Log())(c.t) {
+	for _, line := range e2etest.Must(c.sidecar.Log())(c.t) {
 		if untrue[line.Reason] || line.Level == "" {
 			c.t.Errorf("the sidecar logged %s: %s", line.Reason, line.Msg)
 		}
@@ -136,7 +137,7 @@ func (c *cluster) expectTrueReasons() {
 		}
 	}
 	c.t.Log("reasons logged:", reasons)
-	if aside := must(filepath.Glob(filepath.Join(c.sidecar.StateDir, "set-aside-*")))(c.t); len(aside) > 0 {
+	if aside := e2etest.Must(filepath.Glob(filepath.Join(c.sidecar.StateDir, "set-aside-*")))(c.t); len(aside) > 0 {
 		c.t.Errorf("a kill damaged the state: %v", aside)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -64,7 +65,7 @@ var script = []step{
 }
 
 func TestSoak(t *testing.T) {
-	releases := must(stack.ChosenReleases())(t)
+	releases := e2etest.Must(stack.ChosenReleases())(t)
 	c := startCluster(t, releases[len(releases)-1])
 	steps := 0
 	for began := time.Now(); time.Since(began) < *duration; steps++ {
@@ -78,7 +79,7 @@ func TestSoak(t *testing.T) {
 	for _, v := range []victim{taskManager, jobManager, sidecar} {
 		t.Logf("%s: killed %d times, %d of them in a rescale", v, c.killed[v], c.aimed[v])
 	}
-	check(t, c.sidecar.Stop())
+	e2etest.Check(t, c.sidecar.Stop())
 }
 
 func (c *cluster) play(s step) {
@@ -108,20 +109,4 @@ func (c *cluster) awaitWrite() bool {
 	}
 	c.t.Errorf("the sidecar has written nothing for %s after the load changed", patience)
 	return false
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// must unwraps a value and an error: must(os.Open(name))(t).
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -43,18 +44,18 @@ type cluster struct {
 
 // startCluster runs the last of the releases that E2E_FLINK chooses, on two TaskManagers.
 func startCluster(t *testing.T) *cluster {
-	releases := must(stack.ChosenReleases())(t)
-	must(stack.FetchPrometheus(t.Context()))(t)
-	s := must(stack.Open(t.Context(), "sources"))(t)
+	releases := e2etest.Must(stack.ChosenReleases())(t)
+	e2etest.Must(stack.FetchPrometheus(t.Context()))(t)
+	s := e2etest.Must(stack.Open(t.Context(), "sources"))(t)
 	t.Cleanup(s.Close)
 	t.Log("logs are in", s.Dir)
-	must(s.Binary(t.Context()))(t)
+	e2etest.Must(s.Binary(t.Context()))(t)
 
 	c := &cluster{stack: s}
 	certificate, keystore := selfSigned(t)
 	listener := stack.Listener{Name: "SECURE", Protocol: "SASL_SSL", Port: s.FreePort()}
 	const own, modules = "listener.name.secure.", "org.apache.kafka.common.security."
-	c.kafka = must(s.StartKafka(t.Context(), stack.KafkaOptions{
+	c.kafka = e2etest.Must(s.StartKafka(t.Context(), stack.KafkaOptions{
 		Listeners: []stack.Listener{listener},
 		Config: map[string]string{
 			own + "ssl.keystore.type":              "PEM",
@@ -69,8 +70,8 @@ func startCluster(t *testing.T) *cluster {
 		"FLINKSCALER_KAFKA_BROKERS=" + stack.Loopback(listener.Port), "FLINKSCALER_KAFKA_CA_FILE=" + c.file(t, "ca.pem", certificate),
 		"FLINKSCALER_KAFKA_USERNAME=" + user, "FLINKSCALER_KAFKA_PASSWORD_FILE=" + c.file(t, "password", password+"\n"),
 	}
-	c.flink = must(s.StartFlink(t.Context(), stack.FlinkOptions{Release: releases[len(releases)-1], Kafka: c.kafka, Slots: 16, Prometheus: true}, 2))(t)
-	c.prometheus = must(s.StartPrometheus(t.Context(), stack.PrometheusOptions{Port: s.FreePort(), Targets: c.flink.Reporters(), ScrapeEvery: 5 * time.Second}))(t)
+	c.flink = e2etest.Must(s.StartFlink(t.Context(), stack.FlinkOptions{Release: releases[len(releases)-1], Kafka: c.kafka, Slots: 16, Prometheus: true}, 2))(t)
+	c.prometheus = e2etest.Must(s.StartPrometheus(t.Context(), stack.PrometheusOptions{Port: s.FreePort(), Targets: c.flink.Reporters(), ScrapeEvery: 5 * time.Second}))(t)
 	return c
 }
 
@@ -78,25 +79,25 @@ func startCluster(t *testing.T) *cluster {
 func selfSigned(t *testing.T) (certificate, withKey string) {
 	server := httptest.NewTLSServer(nil)
 	defer server.Close()
-	key := must(x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey))(t)
+	key := e2etest.Must(x509.MarshalPKCS8PrivateKey(server.TLS.Certificates[0].PrivateKey))(t)
 	certificate = string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}))
 	return certificate, string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})) + certificate
 }
 
 func (c *cluster) file(t *testing.T, name, content string) string {
 	path := filepath.Join(c.stack.Data, name)
-	check(t, os.WriteFile(path, []byte(content), 0o600))
+	e2etest.Check(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }
 
 func (c *cluster) submit(t *testing.T, job stack.Job, rate float64) *stack.Watch {
-	must(c.kafka.Feed(t.Context(), job, partitions, rate))(t)
-	return must(c.flink.Watch(t.Context(), must(c.flink.Submit(t.Context(), job))(t)))(t)
+	e2etest.Must(c.kafka.Feed(t.Context(), job, partitions, rate))(t)
+	return e2etest.Must(c.flink.Watch(t.Context(), e2etest.Must(c.flink.Submit(t.Context(), job))(t)))(t)
 }
 
 // censored is the JobManager's address, with the replies about metrics passed through edit.
 func (c *cluster) censored(t *testing.T, edit func(path, reply string) string) string {
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(c.flink.URL))(t))
+	proxy := httputil.NewSingleHostReverseProxy(e2etest.Must(url.Parse(c.flink.URL))(t))
 	proxy.ModifyResponse = func(response *http.Response) error {
 		if !strings.HasSuffix(response.Request.URL.Path, "/metrics") {
 			return nil
@@ -115,12 +116,12 @@ func (c *cluster) censored(t *testing.T, edit func(path, reply string) string) s
 // sidecar starts one that manages only the given job.
 func (c *cluster) sidecar(t *testing.T, job stack.Job, flinkURL string, env ...string) *stack.Sidecar {
 	policy := fmt.Sprintf("apiVersion: flinkscaler/v1\ndefaults: {mode: off}\njobs: [{match: %q, mode: active, maxLag: 30s, catchUp: 2m}]\n", job.Name)
-	sidecar := must(c.stack.StartSidecar(t.Context(), stack.SidecarOptions{Name: job.Name, FlinkURL: flinkURL, Policy: policy, Env: env}))(t)
+	sidecar := e2etest.Must(c.stack.StartSidecar(t.Context(), stack.SidecarOptions{Name: job.Name, FlinkURL: flinkURL, Policy: policy, Env: env}))(t)
 	t.Cleanup(func() {
 		if err := sidecar.Stop(); err != nil {
 			t.Errorf("no clean exit on SIGTERM: %v", err)
 		}
-		log := string(must(os.ReadFile(sidecar.LogPath))(t))
+		log := string(e2etest.Must(os.ReadFile(sidecar.LogPath))(t))
 		if strings.Contains(log, password) {
 			t.Error("the log holds the password")
 		}
@@ -133,7 +134,7 @@ func (c *cluster) sidecar(t *testing.T, job stack.Job, flinkURL string, env ...s
 
 // flinkscaler runs a command, and returns its standard output and its exit code.
 func (c *cluster) flinkscaler(t *testing.T, env []string, args ...string) (string, int) {
-	command := exec.CommandContext(t.Context(), must(c.stack.Binary(t.Context()))(t), args...)
+	command := exec.CommandContext(t.Context(), e2etest.Must(c.stack.Binary(t.Context()))(t), args...)
 	var out, errs bytes.Buffer
 	command.Dir, command.Stdout, command.Stderr = c.stack.Dir, &out, &errs
 	command.Env = append(append(os.Environ(), "KUBERNETES_SERVICE_HOST=", "FLINKSCALER_FLINK_URL="+c.flink.URL), env...)
@@ -172,7 +173,7 @@ func gauge(sidecar *stack.Sidecar, name string, job stack.Job) (float64, error) 
 
 func awaitGauge(t *testing.T, sidecar *stack.Sidecar, name string, job stack.Job, least, most float64) {
 	t.Helper()
-	check(t, stack.Await(t.Context(), patience, func() error {
+	e2etest.Check(t, stack.Await(t.Context(), patience, func() error {
 		value, err := gauge(sidecar, name, job)
 		if err == nil && (value < least || value > most) {
 			return fmt.Errorf("%s is %.1f, want %.0f to %.0f", name, value, least, most)
@@ -181,19 +182,4 @@ func awaitGauge(t *testing.T, sidecar *stack.Sidecar, name string, job stack.Job
 		}
 		return err
 	}))
-}
-
-func must[T any](value T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return value
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/common/model"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/metrics/prometheus"
 )
@@ -60,8 +61,8 @@ func TestPromQLRecoversWeeksOfArrivals(t *testing.T) {
 	server.send(t)
 
 	began := time.Now()
-	client := must(prometheus.New(prometheus.Config{URL: server.url}))(t)
-	history := must(client.History(t.Context(), madeUpJob(now, time.Hour), prometheus.HistoryQuery{Until: now, Span: minutes * time.Minute, Step: time.Minute}))(t)
+	client := e2etest.Must(prometheus.New(prometheus.Config{URL: server.url}))(t)
+	history := e2etest.Must(client.History(t.Context(), madeUpJob(now, time.Hour), prometheus.HistoryQuery{Until: now, Span: minutes * time.Minute, Step: time.Minute}))(t)
 	var errs []float64
 	for step, rate := range history.Total() {
 		if !math.IsNaN(rate) {
@@ -95,12 +96,12 @@ func TestPromQLNeedsNoAttemptLabel(t *testing.T) {
 	}
 	server.send(t)
 
-	client, job := must(prometheus.New(prometheus.Config{URL: server.url}))(t), madeUpJob(now, 10*time.Minute)
-	check(t, prometheus.NewScrapes(client).Fill(t.Context(), &metrics.Cluster{}, []*metrics.Job{job}, false))
+	client, job := e2etest.Must(prometheus.New(prometheus.Config{URL: server.url}))(t), madeUpJob(now, 10*time.Minute)
+	e2etest.Check(t, prometheus.NewScrapes(client).Fill(t.Context(), &metrics.Cluster{}, []*metrics.Job{job}, false))
 	if source := job.Vertices[0]; source.Counters.Value.Subtasks != 2 || source.Source.EmitLagSeconds != metrics.Some(2.0) {
 		t.Errorf("got %+v; want 2 subtasks, and records 2 s old", source)
 	}
-	rates := must(client.History(t.Context(), job, prometheus.HistoryQuery{Until: now, Span: 15 * time.Minute, Step: time.Minute}))(t).Total()
+	rates := e2etest.Must(client.History(t.Context(), job, prometheus.HistoryQuery{Until: now, Span: 15 * time.Minute, Step: time.Minute}))(t).Total()
 	if rate := rates[len(rates)/2]; !(math.Abs(rate-20) < 0.5) {
 		t.Errorf("the history is %v; want 20, from both subtasks", rates)
 	}
@@ -136,8 +137,8 @@ func TestPromQLCountsTheRunningAttemptOnce(t *testing.T) {
 	server.send(t)
 
 	job := madeUpJob(now, time.Minute)
-	scrapes := prometheus.NewScrapes(must(prometheus.New(prometheus.Config{URL: server.url, Selector: `replica=~"a|b"`}))(t))
-	check(t, scrapes.Fill(t.Context(), &metrics.Cluster{}, []*metrics.Job{job}, false))
+	scrapes := prometheus.NewScrapes(e2etest.Must(prometheus.New(prometheus.Config{URL: server.url, Selector: `replica=~"a|b"`}))(t))
+	e2etest.Check(t, scrapes.Fill(t.Context(), &metrics.Cluster{}, []*metrics.Job{job}, false))
 	want := metrics.Counters{
 		Subtasks: 2, RecordsIn: 650, RecordsOut: 325, BusyMs: metrics.Some(39_000.0), IdleMs: 19_500, BackpressuredMs: 6500,
 		BusiestMs: metrics.Some(24_000.0), BusyNowMax: metrics.Some(0.6), BusyNowMean: metrics.Some(0.6),

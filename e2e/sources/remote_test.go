@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/common/model"
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 )
 
@@ -30,10 +31,10 @@ func startMadeUp(t *testing.T) *madeUp {
 	// One small server is no cluster, so it does not wait for the machine's lock.
 	s := &stack.Stack{Dir: t.TempDir(), Data: t.TempDir()}
 	t.Cleanup(s.Close)
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	listener := e2etest.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
 	port := listener.Addr().(*net.TCPAddr).Port
-	check(t, listener.Close())
-	url := must(s.StartPrometheus(t.Context(), stack.PrometheusOptions{Port: port, ScrapeEvery: time.Minute, Args: []string{
+	e2etest.Check(t, listener.Close())
+	url := e2etest.Must(s.StartPrometheus(t.Context(), stack.PrometheusOptions{Port: port, ScrapeEvery: time.Minute, Args: []string{
 		"--web.enable-remote-write-receiver", "--storage.tsdb.retention.time=90d", "--storage.tsdb.min-block-duration=60d", "--storage.tsdb.max-block-duration=60d",
 	}}))(t)
 	return &madeUp{url: url, series: map[model.Fingerprint]*model.SampleStream{}}
@@ -66,9 +67,9 @@ func (m *madeUp) send(t *testing.T) {
 		request = field(request, 1, series)
 	}
 	response, err := http.Post(m.url+"/api/v1/write", "application/x-protobuf", bytes.NewReader(snappy.Encode(nil, request)))
-	check(t, err)
+	e2etest.Check(t, err)
 	defer response.Body.Close()
 	if response.StatusCode/100 != 2 {
-		t.Fatalf("remote write: %s %s", response.Status, must(io.ReadAll(response.Body))(t))
+		t.Fatalf("remote write: %s %s", response.Status, e2etest.Must(io.ReadAll(response.Body))(t))
 	}
 }

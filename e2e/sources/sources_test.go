@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/flinkscaler/flinkscaler/e2e/e2etest"
 	"github.com/flinkscaler/flinkscaler/e2e/stack"
 	"github.com/flinkscaler/flinkscaler/scaler/doctor"
 	"github.com/flinkscaler/flinkscaler/sim/jobmodel"
@@ -71,7 +72,7 @@ func catchesUp(t *testing.T, sidecar *stack.Sidecar, job stack.Job, watch *stack
 	if rescales := len(watch.Runs()) - 1; rescales < 1 || rescales > 2 {
 		t.Errorf("the job was rescaled %d times, want once or twice", rescales)
 	}
-	for _, line := range must(sidecar.Log())(t) {
+	for _, line := range e2etest.Must(sidecar.Log())(t) {
 		if line.Level == "error" {
 			t.Errorf("the sidecar logged an error: %s", line.Msg)
 		}
@@ -88,8 +89,8 @@ func (c *cluster) firstLook(t *testing.T) {
 	if code != 0 {
 		t.Fatal("capture failed")
 	}
-	model := must(jobmodel.Load(filepath.Join(c.stack.Dir, "captured", "job.yaml")))(t)
-	rates := must(trace.Load(filepath.Join(c.stack.Dir, "captured", "trace.csv"), trace.Options{}))(t)
+	model := e2etest.Must(jobmodel.Load(filepath.Join(c.stack.Dir, "captured", "job.yaml")))(t)
+	rates := e2etest.Must(trace.Load(filepath.Join(c.stack.Dir, "captured", "trace.csv"), trace.Options{}))(t)
 	near(t, "the source's capacity", model.Vertices[0].Capacity, 1/cost.Seconds(), 0.25)
 	near(t, "the capacity of work", model.Vertices[1].Capacity, 2/cost.Seconds(), 0.25)
 	near(t, "the partitions", float64(model.Vertices[0].Partitions), partitions, 0)
@@ -105,7 +106,7 @@ func (c *cluster) firstLook(t *testing.T) {
 }
 
 func (c *cluster) examine(t *testing.T, job stack.Job) {
-	proxy := must(c.stack.StartProxy(c.flink.URL))(t)
+	proxy := e2etest.Must(c.stack.StartProxy(c.flink.URL))(t)
 	text, code := c.flinkscaler(t, c.secure, "doctor", "--flink-url", proxy.URL)
 	for _, want := range []string{`Job "no-checkpoints" cannot be scaled yet`, "set execution.checkpointing.interval", fmt.Sprintf("Job %q can be scaled\n", job.Name)} {
 		if !strings.Contains(text, want) || code != 1 {
@@ -124,7 +125,7 @@ func (c *cluster) examine(t *testing.T, job stack.Job) {
 	text, code = c.flinkscaler(t, nil, "doctor", "--job", job.Name, "--output", "json", "--watch", "10s", "--prometheus-url", c.prometheus, "--prometheus-metrics",
 		"--prometheus-lag-query", `sum(flink_taskmanager_job_task_operator_pendingRecords{job_id="$job_id", task_id="$source_id"})`)
 	var report doctor.Report
-	check(t, json.Unmarshal([]byte(text), &report))
+	e2etest.Check(t, json.Unmarshal([]byte(text), &report))
 	if code != 0 || len(report.Jobs) != 1 || report.Jobs[0].ArrivalRate == nil || report.Jobs[0].Needed.Slots != 2 {
 		t.Fatalf("doctor exited with %d; want 0, and one job that needs 2 slots", code)
 	}
