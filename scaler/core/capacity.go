@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 )
 
@@ -80,13 +79,13 @@ func (j *job) mixSources() {
 	learned := j.memory.Model.Vertices
 	var present, longRun float64
 	for i := range j.nodes {
-		if j.mix[i] = 0; j.nodes[i].Source && j.live.Vertices[i].State != metrics.VertexFinished {
+		if j.mix[i] = 0; j.isLiveSource(i) {
 			j.mix[i] = demand(i)
 			present, longRun = present+j.mix[i], longRun+learned[i].Flow.Rate()
 		}
 	}
 	for i := range j.nodes {
-		if j.nodes[i].Source && j.live.Vertices[i].State != metrics.VertexFinished {
+		if j.isLiveSource(i) {
 			j.mix[i] = max(share(j.mix[i], present), share(learned[i].Flow.Rate(), longRun))
 		}
 	}

@@ -102,7 +102,7 @@ func (j *job) followPartitions(t *tick) (changed bool) {
 		source, learned := &j.live.Vertices[i].Source, &j.memory.Model.Vertices[i]
 		count := source.Partitions.Value
 		// Subtasks report their partitions one by one, so a lower count is believed only once the job has settled.
-		if count > learned.Partitions || count > 0 && count < learned.Partitions && j.upFor(t) > warmUp {
+		if count > learned.Partitions || j.showsFewerPartitions(i) && j.upFor(t) > warmUp {
 			learned.Partitions, changed = count, true
 		}
 	}
@@ -112,10 +112,15 @@ func (j *job) followPartitions(t *tick) (changed bool) {
 	return changed
 }
 
+func (j *job) showsFewerPartitions(i int) bool {
+	count := j.live.Vertices[i].Source.Partitions.Value
+	return count > 0 && count < j.memory.Model.Vertices[i].Partitions
+}
+
 // partitionsFalling reports whether a lower count waits to be believed.
 func (j *job) partitionsFalling() bool {
 	for i := range j.live.Vertices {
-		if count := j.live.Vertices[i].Source.Partitions.Value; count > 0 && count < j.memory.Model.Vertices[i].Partitions {
+		if j.showsFewerPartitions(i) {
 			return true
 		}
 	}

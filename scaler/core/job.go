@@ -123,6 +123,10 @@ func (j *job) reading() *measure.Reading { return &j.meter.Reading }
 
 func (j *job) reactive() bool { return j.live.Setup.Scheduler == metrics.SchedulerReactive }
 
+func (j *job) isLiveSource(i int) bool {
+	return j.nodes[i].Source && j.live.Vertices[i].State != metrics.VertexFinished
+}
+
 // upFor is how long all tasks have run. To Flink a job is running while it restores, which can take minutes.
 func (j *job) upFor(t *tick) time.Duration {
 	return min(j.live.Now.Sub(j.live.RunningSince), t.now.Sub(j.startingAt).Abs())

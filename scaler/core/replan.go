@@ -22,18 +22,19 @@ func (j *job) replanDue(t *tick, u *urge) bool {
 	if j.plannedUrge != "" {
 		j.plannedUrge, j.planDue, j.verdict = "", true, proposal{}
 	}
-	if !j.forecaster.Ready() {
+	if !j.forecaster.Ready() || reading.Seconds < 40 {
 		return false
 	}
+	level := j.level()
 	// A rate that has just leapt is the guard's business until the mean has caught up with it.
-	if rate := max(reading.Rate, reading.Latest); reading.Seconds < 40 || rate > 1.2*j.level() && rate > j.rules.MaxUtilization*j.capacity {
+	if rate := max(reading.Rate, reading.Latest); rate > 1.2*level && rate > j.rules.MaxUtilization*j.capacity {
 		return false
 	}
 	// Without a backlog gauge, what was read to catch up cannot be told from load.
-	if !reading.LagKnown && within(t.now, j.strainedAt, forecast.Step) && max(j.level(), reading.Rate) > j.rules.MaxUtilization*j.capacity {
+	if !reading.LagKnown && within(t.now, j.strainedAt, forecast.Step) && max(level, reading.Rate) > j.rules.MaxUtilization*j.capacity {
 		return false
 	}
-	return j.planDue || j.floorFell(t) || stale && (j.verdict.moves() || j.level() > j.capacity)
+	return j.planDue || j.floorFell(t) || stale && (j.verdict.moves() || level > j.capacity)
 }
 
 // floorFell reports whether a size that the last plan had to leave out may now be allowed.

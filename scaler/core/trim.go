@@ -1,7 +1,6 @@
 package core
 
 import (
-	"github.com/flinkscaler/flinkscaler/metrics"
 	"github.com/flinkscaler/flinkscaler/scaler/decision"
 	"github.com/flinkscaler/flinkscaler/scaler/rescale"
 )
@@ -38,7 +37,7 @@ func (j *job) trimToLimit(t *tick, u *urge) proposal {
 func (j *job) someSourceKeepsUp() bool {
 	for i := range j.nodes {
 		source := &j.meter.Sources[i]
-		if j.nodes[i].Source && j.live.Vertices[i].State != metrics.VertexFinished && source.Backlog.Value < spikeLag*source.Mean(60) {
+		if j.isLiveSource(i) && source.Backlog.Value < spikeLag*source.Mean(60) {
 			return true
 		}
 	}
