@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/flinkscaler/flinkscaler/metrics/fanout"
 )
 
 // logEnds is where each partition of some topics begins and ends.
@@ -52,11 +53,11 @@ func (b *Brokers) ends(ctx context.Context, topics []string) logEnds {
 		return ends // To kadm, no topic means all.
 	}
 	// Side by side, so that a broker that hangs leaves time to ask the others. A service may offer only the written end.
-	var group sync.WaitGroup
-	group.Go(func() { ends.stable, _ = b.admin.ListCommittedOffsets(ctx, open...) })
-	group.Go(func() { ends.kept, _ = b.admin.ListStartOffsets(ctx, open...) })
+	var group fanout.Group
+	group.Go(func() (err error) { ends.stable, err = b.admin.ListCommittedOffsets(ctx, open...); return err })
+	group.Go(func() (err error) { ends.kept, err = b.admin.ListStartOffsets(ctx, open...); return err })
 	ends.written, ends.err = b.admin.ListEndOffsets(ctx, open...)
-	group.Wait()
+	_ = group.Wait() // Offsets that are missing from these two are done without.
 	return ends
 }
 
